@@ -1,0 +1,1 @@
+"""Tamis: label text with active learning."""

@@ -1,0 +1,1 @@
+"""The `tamis` command: the only code that may import everything."""

@@ -1,0 +1,1 @@
+"""File readers and writers. Nothing here touches a database."""

@@ -1,0 +1,61 @@
+"""An ordinal score for each trait, or a condition code in place of them all."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import orjson
+
+from tamis.errors import TamisError
+from tamis.kinds.base import Kind, Value, name_key, quoted
+from tamis.learning.task import Array
+
+CONDITION_CODES = ("blank", "off topic", "needs attention")
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0{0,2})?")
+
+
+class ScoreKind(Kind):
+    def parse(self, raw: Any, text: str) -> Value:
+        if isinstance(raw, str):
+            if (code := name_key(raw.replace("-", " ").replace("_", " "))) in CONDITION_CODES:
+                return code
+            if raw.lstrip().startswith("{"):
+                with suppress(orjson.JSONDecodeError):
+                    raw = orjson.loads(raw)
+        traits = self.task.traits
+        if not isinstance(raw, dict) and len(traits) == 1:
+            return self._score(raw)
+        by_trait = {name_key(k): v for k, v in raw.items()} if isinstance(raw, dict) else {}
+        if by_trait.keys() != set(map(name_key, traits)):
+            raise TamisError(f"Give one score for each trait: {', '.join(traits)}.")
+        return self._value([self._score(by_trait[name_key(trait)]) for trait in traits])
+
+    def _score(self, raw: Any) -> int:
+        low, high = self.task.scale
+        match = _WHOLE_NUMBER.fullmatch(str(raw).strip().replace("−", "-"))
+        if not match or not low <= int(match[1]) <= high:
+            raise TamisError(f"{quoted(raw)} is not a whole score from {low} to {high}.")
+        return int(match[1])
+
+    def _value(self, scores: Sequence[int]) -> Value:
+        traits = self.task.traits
+        return scores[0] if len(traits) == 1 else dict(zip(traits, scores, strict=True))
+
+    def trains(self, value: Value) -> bool:
+        return not isinstance(value, str)
+
+    def to_array(self, values: Sequence[Value]) -> Array:
+        traits = self.task.traits
+        scores = values if len(traits) == 1 else [[v[t] for t in traits] for v in values]
+        return np.array(scores, np.float64).reshape(len(values), len(traits))
+
+    def from_array(self, values: Array) -> list[Value]:
+        return [self._value(scores) for scores in values.astype(np.int64).tolist()]
+
+    def describe(self, value: Value, text: str) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{trait} {value[trait]}" for trait in self.task.traits)
+        return str(value)

@@ -1,0 +1,1 @@
+"""Ways to train a model. `table.py` lists them."""

@@ -1,0 +1,1 @@
+"""Rules that pick the next items. `table.py` lists them."""
