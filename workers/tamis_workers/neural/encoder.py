@@ -1,0 +1,143 @@
+"""The frozen encoder: any BERT-like network, averaged over each text and each word."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from transformers import AutoModel
+
+from tamis.learning.features.encoder import Encoder, Encoding
+from tamis.learning.model import ragged_index
+from tamis.learning.task import Array, Task
+from tamis_workers.neural.device import best_device, fast_dtype
+from tamis_workers.neural.pretrained import load_pretrained, load_tokenizer
+
+_VERSION = 1
+"""Raise it with any change to the vectors that the rest of `revision` would not show."""
+_WINDOW = 256
+
+# Layers, as shares of the network's depth. Middle layers keep more of grammar and style.
+_TEXT_DEPTHS = {"citation": (2 / 3, 1.0), "essay": (2 / 3, 1.0)}
+_WORD_DEPTHS = (1 / 2, 5 / 6)
+
+
+class _Piece(NamedTuple):
+    text: int
+    ids: list[int]
+    """With the special tokens around them."""
+
+
+def load_encoder(name: str, task: Task) -> Encoder:
+    """Raises `ModelUnavailable` if the network cannot be downloaded or read."""
+    device = best_device()
+    return TransformerEncoder(name, task, device, fast_dtype(device))
+
+
+class TransformerEncoder:
+    def __init__(self, name: str, task: Task, device: torch.device, dtype: torch.dtype) -> None:
+        network = load_pretrained(AutoModel, name, dtype=torch.float32)
+        tokenizer = load_tokenizer(name)
+        self._tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._padding = tokenizer.pad_token_id or 0
+        sample = self._tokenizer.encode("a")
+        own = [place for place, source in enumerate(sample.sequence_ids) if source is not None]
+        self._opening, self._closing = sample.ids[: own[0]], sample.ids[own[-1] + 1 :]
+        # RoBERTa keeps its first two positions for padding.
+        positions = getattr(network.config, "max_position_embeddings", _WINDOW + 2) - 2
+        self._room = min(_WINDOW, positions) - len(self._opening) - len(self._closing)
+
+        depth, self._width = network.config.num_hidden_layers, network.config.hidden_size
+        self._text_layers = _layers(_TEXT_DEPTHS.get(task.preset, (1.0,)), depth)
+        self._word_layers = _layers(_WORD_DEPTHS, depth) if task.kind == "spans" else []
+        self.revision = _revision(network, self._text_layers, self._word_layers)
+        self._network = network.to(device, dtype).eval()
+        self._device = device
+        self._budget = 1024 if device.type == "cpu" else 32768
+
+    def encode(self, texts: Sequence[str], words: Sequence[Array] | None = None) -> Encoding:
+        distinct = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        places = [distinct[text] for text in texts]
+        tokens = self._tokenizer.encode_batch(list(distinct), add_special_tokens=False)
+        pieces = [_Piece(i, ids) for i, text in enumerate(tokens) for ids in self._split(text.ids)]
+        sums, states = self._read(pieces, keep_tokens=words is not None)
+
+        embedding = np.zeros((len(distinct), sums.shape[1]), np.float32)
+        owners = np.array([piece.text for piece in pieces], np.int64)
+        np.add.at(embedding, owners, sums)
+        lengths = np.bincount(owners, [len(piece.ids) for piece in pieces])
+        embedding = (embedding / lengths[:, None]).astype(np.float16)[places]
+        if words is None:
+            return Encoding(embedding)
+        first = np.searchsorted(owners, np.arange(len(distinct) + 1))
+        vectors = [
+            _word_means(np.concatenate(states[first[i] : first[i + 1]]), tokens[i].offsets, offsets)
+            for i, offsets in zip(places, words, strict=True)
+        ]
+        nothing = np.empty((0, self._width * len(self._word_layers)), np.float16)
+        return Encoding(embedding, np.concatenate([nothing, *vectors]))
+
+    def _split(self, ids: list[int]) -> Iterator[list[int]]:
+        """Pieces of equal length, so that none is left with too little context."""
+        count = max(1, -(-len(ids) // self._room))
+        for start, stop in pairwise(len(ids) * part // count for part in range(count + 1)):
+            yield self._opening + ids[start:stop] + self._closing
+
+    @torch.inference_mode()
+    def _read(self, pieces: list[_Piece], keep_tokens: bool) -> tuple[Array, list[Array]]:
+        """Each piece's summed vector and, if asked, the vectors of its own tokens."""
+        sums = np.empty((len(pieces), self._width * len(self._text_layers)), np.float32)
+        states: list[Array] = [np.empty(0)] * len(pieces)
+        lengths = np.array([len(piece.ids) for piece in pieces])
+        order = np.argsort(-lengths, kind="stable")
+        while len(order):
+            longest = lengths[order[0]]
+            batch, order = np.split(order, [max(1, self._budget // longest)])
+            filled = np.arange(longest) < lengths[batch, None]
+            ids = np.full(filled.shape, self._padding)
+            ids[filled] = np.concatenate([pieces[i].ids for i in batch])
+            mask = torch.from_numpy(filled).to(self._device)
+            layers = self._network(
+                input_ids=torch.from_numpy(ids).to(self._device),
+                attention_mask=mask,
+                output_hidden_states=True,
+            ).hidden_states
+            text = torch.cat([layers[i] for i in self._text_layers], dim=-1).float()
+            sums[batch] = (text * mask[..., None]).sum(dim=1).cpu().numpy()
+            if keep_tokens:
+                word = torch.cat([layers[i] for i in self._word_layers], dim=-1)
+                for i, vectors in zip(batch, word.half().cpu().numpy(), strict=True):
+                    states[i] = vectors[len(self._opening) : lengths[i] - len(self._closing)]
+        return sums, states
+
+
+def _layers(shares: Sequence[float], depth: int) -> list[int]:
+    return sorted({max(1, round(share * depth)) for share in shares})
+
+
+def _revision(network: torch.nn.Module, *layers: list[int]) -> str:
+    """Known by its weights, not its name: a folder may be moved, or filled with another model."""
+    digest = hashlib.sha256(repr((_VERSION, _WINDOW, layers)).encode())
+    for name, weights in network.named_parameters():
+        if not name.startswith("pooler"):  # Unused, and random where the file has none.
+            flat = weights.detach().flatten()
+            digest.update(flat[:: len(flat) // 256 + 1].numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _word_means(states: Array, token_offsets: list[tuple[int, int]], words: Array) -> Array:
+    """The mean of the tokens that overlap each word; zero where the tokenizer dropped it."""
+    tokens = np.array(token_offsets, np.int64).reshape(-1, 2)
+    first = np.searchsorted(tokens[:, 1], words[:, 0], side="right")
+    stop = np.maximum(first, np.searchsorted(tokens[:, 0], words[:, 1]))
+    columns, starts = ragged_index(
+        np.column_stack([first, stop]).ravel(), 2 * np.arange(len(words))
+    )
+    weights = 1 / np.repeat(stop - first, stop - first).astype(np.float32)
+    means = csr_array((weights, columns, starts), shape=(len(words), len(tokens)))
+    return (means @ states.astype(np.float32)).astype(np.float16)
