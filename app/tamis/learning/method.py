@@ -7,10 +7,8 @@ from typing import Any
 from tamis.errors import TamisError
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.options import look_up
-from tamis.learning.strategies.table import STRATEGIES
+from tamis.learning.strategies.table import FROM_LEARNER, STRATEGIES
 from tamis.learning.task import KindName
-
-_FROM_LEARNER = frozenset({"probabilities", "dropout", "gradients"})
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Method:
                     f"The {noun} “{row.name}” does not work for the kind “{kind}”. "
                     f"Choose one of: {fitting}."
                 )
-        if missing := strategy.needs & _FROM_LEARNER - learner.gives:
+        if missing := strategy.needs & FROM_LEARNER - learner.gives:
             able = [r.name for r in LEARNERS.values() if kind in r.kinds and missing <= r.gives]
             raise TamisError(
                 f"The strategy “{strategy.name}” needs {' and '.join(sorted(missing))}, which "

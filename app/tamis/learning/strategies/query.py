@@ -32,6 +32,7 @@ class Query:
     candidates: Rows
     """The rows that may be picked, in order of item id."""
     size: int
+    """The most rows that will be read from a rule's ranking, `spares` included."""
     rng: np.random.Generator
     model: Model | None = None
     pool_prediction: Prediction | None = None
@@ -39,12 +40,23 @@ class Query:
     memory: Memory = field(default_factory=dict)
     language_models: LanguageModels = field(default_factory=LanguageModels)
     progress: Progress = ignore_progress
+    spares: int = 0
+    """How many of `size` are read only to replace near-duplicates."""
+
+    @property
+    def batch(self) -> int:
+        """For rules whose first picks depend on how many are wanted, such as clustering."""
+        return self.size - self.spares
 
     def predict(self, rows: Rows) -> Prediction:
         if self.pool_prediction is not None:
             return self.pool_prediction.take(rows)
         assert self.model is not None
         return self.model.predict(self.pool, rows)
+
+
+class NotReady(Exception):
+    """Raised by a rule that cannot rank yet. Its message ends "Picked at random, because …"."""
 
 
 class Selection(NamedTuple):

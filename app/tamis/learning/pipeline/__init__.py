@@ -1,0 +1,1 @@
+"""The steps that the papers' recipes put around a strategy, as pure functions."""
