@@ -1,48 +1,93 @@
 """The items of one round, as learners and strategies see them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 
-from tamis.learning.task import Array, Passage, Rows
+from tamis.learning.features.encoder import Encoder
+from tamis.learning.features.extract import Features, Words, extract
+from tamis.learning.features.ngrams import sublinear
+from tamis.learning.features.stacked import Stacked, by_piece
+from tamis.learning.task import Array, Passage, Rows, Task
+
+__all__ = ["Features", "Fetch", "Part", "Pool", "Words"]
+
+Fetch = Callable[[Array], Sequence[Passage]]
+"""Gives the passages of item ids, in the order asked."""
+
+Derived = TypeVar("Derived")
+
+_SAMPLE_SIZE = 20_000
+_PROJECTED_WIDTH = 256
 
 
-@dataclass(frozen=True)
-class Words:
-    """Item i owns words `starts[i]` to `starts[i + 1]`."""
-
-    starts: Array
-    offsets: Array
-    """(words, 2): code points, end-exclusive."""
-    vectors: Array | None
-    """(words, width) in half precision; None with no encoder."""
-
-
-@dataclass(frozen=True)
-class Features:
-    """Raw features. IDF, centring and scaling belong to the model."""
+class Part(NamedTuple):
+    """A run of a pool's rows. What `open` returns is dropped after use, to bound memory."""
 
     ids: Array
-    ngrams: csr_array
-    """Hashed counts."""
-    surface: Array
-    context: Array
-    embedding: Array | None = None
-    words: Words | None = None
+    open: Callable[[], Features]
 
 
 class Pool:
-    def __init__(self, features: Features, fetch: Callable[[Array], Sequence[Passage]]) -> None:
-        """`fetch` gives the passages of item ids, in the order asked."""
-        self.features = features
-        self.ids = features.ids
-        self._fetch = fetch
+    def __init__(self, features: Features | Sequence[Part], fetch: Fetch) -> None:
+        if isinstance(features, Features):
+            whole = features
+            features = [Part(whole.ids, lambda: whole)]
+        self._parts = features
+        self._starts = np.cumsum([0, *(len(part.ids) for part in features)])
+        self._derived: dict[Hashable, Any] = {}
+        self.ids = np.concatenate([part.ids for part in features])
+        self.fetch = fetch
+
+    @classmethod
+    def from_passages(
+        cls, passages: Sequence[Passage], task: Task, encoder: Encoder | None = None
+    ) -> Self:
+        """A pool held in memory, with the ids 1 to n."""
+        features = extract(np.arange(1, len(passages) + 1), passages, task, encoder)
+        return cls(features, lambda ids: [passages[id_ - 1] for id_ in ids])
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def features(self) -> Features:
+        """All rows. The n-grams, embedding and word vectors stay on disk until indexed."""
+        parts = self._parts
+        first = parts[0].open()
+        if len(parts) == 1:
+            return first
+        small = [_small_arrays(part.open()) for part in parts]
+        embedding = None
+        if first.embedding is not None:
+            embedding = Stacked(lambda number: parts[number].open().embedding, self._starts)
+        return Features(
+            self.ids,
+            Stacked(lambda number: parts[number].open().ngrams, self._starts),
+            np.concatenate([surface for surface, _, _ in small]),
+            np.concatenate([context for _, context, _ in small]),
+            embedding,
+            first.words and _joined_words(parts, [words for _, _, words in small if words]),
+        )
+
+    def scan(self, rows: Rows) -> Iterator[tuple[Array, Features, Rows]]:
+        """Each part that holds some of `rows`: their places in `rows`, the part, their rows in it.
+
+        This is the way to read many rows without copying them.
+        """
+        for number, places, local in by_piece(self._starts, rows):
+            yield places, self._parts[number].open(), local
+
+    def memo(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+        """Keeps data derived from the features for as long as this pool lives."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
 
     @cached_property
     def _by_id(self) -> Rows:
@@ -57,13 +102,65 @@ class Pool:
         return np.where(self.ids[rows] == ids, rows, -1)
 
     def passages(self, rows: Rows) -> Sequence[Passage]:
-        return self._fetch(self.ids[rows])
+        return self.fetch(self.ids[rows])
+
+    @cached_property
+    def sample(self) -> Rows:
+        """Enough rows for statistics of the whole pool, however its items are spread over parts."""
+        size = min(len(self), _SAMPLE_SIZE)
+        return np.sort(np.random.default_rng(0).choice(self._by_id, size, replace=False))
+
+    @cached_property
+    def idf(self) -> Array:
+        """The smoothed inverse document frequency of each n-gram column."""
+        frequency = np.zeros(self.features.ngrams.shape[1], np.int64)
+        for start in range(0, len(self.sample), 4096):
+            columns = self.features.ngrams[self.sample[start : start + 4096]].indices
+            frequency += np.bincount(columns, minlength=len(frequency))
+        return (np.log((1 + len(self.sample)) / (1 + frequency)) + 1).astype(np.float32)
 
     def embedding(self, rows: Rows) -> Array:
-        """One float32 vector per row."""
-        assert self.features.embedding is not None
-        return self.features.embedding[rows].astype(np.float32)
+        """One float32 vector per row: with no encoder, a fixed random projection of `tfidf`."""
+        if self.features.embedding is not None:
+            return self.features.embedding[rows].astype(np.float32)
+        projection = _projection(self.features.ngrams.shape[1])
+        projected = np.empty((len(rows), _PROJECTED_WIDTH), np.float32)
+        for start in range(0, len(rows), 4096):
+            chunk = slice(start, start + 4096)
+            projected[chunk] = (self.tfidf(rows[chunk]) @ projection).toarray()
+        return projected
 
     def tfidf(self, rows: Rows) -> csr_array:
         """Unit-length TF-IDF vectors, with the IDF of this pool."""
-        raise NotImplementedError
+        vectors = sublinear(self.features.ngrams[rows])
+        vectors.data *= self.idf[vectors.indices]
+        return normalize(vectors, copy=False) if len(rows) else vectors
+
+
+def _small_arrays(part: Features) -> tuple[Array, Array, Words | None]:
+    """Copies, so that the part's file can be closed."""
+    words = part.words and Words(part.words.starts.copy(), part.words.offsets.copy(), None)
+    return part.surface.copy(), part.context.copy(), words
+
+
+def _joined_words(parts: Sequence[Part], words: Sequence[Words]) -> Words:
+    def vectors(number: int) -> Any:
+        opened = parts[number].open().words
+        return opened and opened.vectors
+
+    lengths = np.concatenate([[0], *(np.diff(piece.starts) for piece in words)])
+    joined = Words(np.cumsum(lengths), np.concatenate([piece.offsets for piece in words]), None)
+    if vectors(0) is None:
+        return joined
+    starts = np.cumsum([0, *(len(piece.offsets) for piece in words)])
+    return replace(joined, vectors=Stacked(vectors, starts))
+
+
+@cache
+def _projection(columns: int) -> csr_array:
+    """A count sketch: each column adds to one coordinate, with a random sign."""
+    rng = np.random.default_rng(0)
+    signs = rng.choice(np.array([-1, 1], np.float32), columns)
+    targets = rng.integers(_PROJECTED_WIDTH, size=columns, dtype=np.int32)
+    starts = np.arange(columns + 1, dtype=np.int32)
+    return csr_array((signs, targets, starts), shape=(columns, _PROJECTED_WIDTH))

@@ -1,0 +1,50 @@
+"""Arrays that lie in several files, read as one."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse, vstack
+
+from tamis.learning.task import Array
+
+
+class Stacked:
+    """Pieces laid end to end. Indexing copies just the rows asked for."""
+
+    def __init__(self, piece: Callable[[int], Any], starts: Array) -> None:
+        """`piece(i)` gives rows `starts[i]` to `starts[i + 1]`, dense or sparse."""
+        self._piece = piece
+        self._starts = starts
+        first = piece(0)
+        self.shape: tuple[int, ...] = (int(starts[-1]), *first.shape[1:])
+        self.dtype = first.dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Array | slice) -> Any:
+        rows = np.arange(*index.indices(len(self))) if isinstance(index, slice) else index
+        rows = np.asarray(rows)
+        groups = by_piece(self._starts, np.flatnonzero(rows) if rows.dtype == bool else rows)
+        if not groups:
+            return self._piece(0)[:0]
+        pieces = [self._piece(number)[local] for number, _, local in groups]
+        joined = vstack(pieces, format="csr") if issparse(pieces[0]) else np.concatenate(pieces)
+        places = np.concatenate([places for _, places, _ in groups])
+        return joined if (np.diff(places) > 0).all() else joined[np.argsort(places)]
+
+
+def by_piece(starts: Array, rows: Array) -> list[tuple[int, Array, Array]]:
+    """For each piece that holds some of `rows`: its number, their places in `rows`, and in it."""
+    if len(rows) and not 0 <= rows.min() <= rows.max() < starts[-1]:
+        raise IndexError(f"Rows must lie between 0 and {starts[-1] - 1}.")
+    order = np.argsort(rows, kind="stable")
+    ordered = rows[order]
+    cuts = np.searchsorted(ordered, starts)
+    return [
+        (number, order[low:high], ordered[low:high] - starts[number])
+        for number, (low, high) in enumerate(pairwise(cuts))
+        if low < high
+    ]
