@@ -1,0 +1,53 @@
+"""Opens a file of any supported format as a table."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+
+from tamis.formats.limits import check_size
+from tamis.formats.table import FormatError, ReadOptions, Table
+
+
+@dataclass(frozen=True)
+class Reader:
+    function: str
+    """Below `tamis.formats`, and imported on first use."""
+    extensions: tuple[str, ...]
+    signature: bytes | None = None
+    """How every such file starts. It counts for more than the name."""
+
+
+READERS = {
+    "csv": Reader("readers.delimited:read", (".csv", ".tsv", ".tab")),
+    "json": Reader("readers.json:read", (".json", ".jsonl", ".ndjson")),
+    "wiki-dump": Reader("wiki:read_dump", (".xml", ".xml.bz2", ".xml.gz", ".bz2")),
+    "wikitext": Reader("wiki:read_wikitext", (".wiki", ".wikitext", ".mediawiki")),
+}
+
+_DEFAULTS = ReadOptions()
+
+
+@contextmanager
+def open_table(path: Path, name: str, options: ReadOptions = _DEFAULTS) -> Iterator[Table]:
+    """`name` is the file's name as the user gave it; `path` needs no extension."""
+    size = path.stat().st_size
+    if not size:
+        raise FormatError("The file is empty. Save it again, and check that it holds your texts.")
+    check_size(size, options)
+    read = resolve_name(f"tamis.formats.{_reader_for(path, name).function}")
+    with read(path, name, options) as table:
+        yield table
+
+
+def _reader_for(path: Path, name: str) -> Reader:
+    with path.open("rb") as file:
+        start = file.read(8)
+    for reader in READERS.values():
+        if reader.signature and start.startswith(reader.signature):
+            return reader
+    for reader in READERS.values():
+        if name.strip().lower().endswith(reader.extensions):
+            return reader
+    return READERS["csv"]

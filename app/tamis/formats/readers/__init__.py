@@ -1,0 +1,1 @@
+"""One module per format that Tamis reads, each with a `read` context manager."""

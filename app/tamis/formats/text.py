@@ -1,0 +1,137 @@
+"""Bytes as text that both databases can store."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import chardet
+
+from tamis.formats.limits import MAX_RECORD, check_record
+from tamis.formats.table import BadRow, FormatError, ReadOptions
+
+UNDECODABLE = "\udfff"
+"""Stands for bytes that the encoding does not have, until their row is reported."""
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_BLOCK = 1 << 17
+_SAMPLE = 1 << 16
+_SAMPLED_BLOCKS = 2048
+
+
+def storable(value: Any) -> Any:
+    """A JSON value with U+FFFD for each NUL and lone surrogate, so that offsets hold."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [storable(part) for part in value]
+    if isinstance(value, dict):
+        return {storable(key): storable(part) for key, part in value.items()}
+    return value
+
+
+def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    try:
+        return "\ufffd", codecs.lookup_error("surrogatepass")(error)[1]
+    except UnicodeError:
+        return UNDECODABLE, error.end
+
+
+codecs.register_error("tamis.mark", _mark_undecodable)
+
+
+def encoding_of(sample: bytes, options: ReadOptions) -> str:
+    if options.encoding:
+        try:
+            b"\0\0\0\0".decode(options.encoding, "replace")
+        except (LookupError, ValueError):
+            raise FormatError(
+                f"“{options.encoding}” is not an encoding. Try utf-8, utf-16 or windows-1252."
+            ) from None
+        return options.encoding
+    found = chardet.detect(sample, prefer_superset=not sample.isascii(), compat_names=False)
+    if not found["encoding"] and found["mime_type"] != "application/octet-stream":
+        raise FormatError(
+            f"The file holds {found['mime_type']}, which Tamis cannot read. "
+            "Save the texts as CSV, xlsx or JSONL."
+        )
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+
+
+def _telling_sample(file: IO[bytes]) -> bytes:
+    """The first stretch of the file that is not plain ASCII, which any encoding would fit."""
+    first = block = file.read(_SAMPLE)
+    for _ in range(0 if b"\0" in first else _SAMPLED_BLOCKS):
+        if not block.isascii():
+            return block + file.read(_SAMPLE)
+        block = file.read(_SAMPLE)
+    return first
+
+
+class Text:
+    """A seekable file as blocks of whole lines, with their line ends as they are."""
+
+    def __init__(self, file: IO[bytes], size: int, options: ReadOptions) -> None:
+        self.encoding = encoding_of(_telling_sample(file), options)
+        self.damaged = False
+        """Whether `UNDECODABLE` has turned up so far."""
+        file.seek(0)
+        self._file, self._size = file, size
+        self._decoded = io.TextIOWrapper(file, self.encoding, "tamis.mark", newline="")
+        self.head = self._block().lstrip("\ufeff")
+
+    def _block(self) -> str:
+        try:
+            block = self._decoded.read(_BLOCK) + self._decoded.readline(MAX_RECORD)
+        except UnicodeError:
+            raise FormatError(f"The file is not {self.encoding}. Pick another encoding.") from None
+        self.damaged = self.damaged or UNDECODABLE in block
+        return block.replace("\0", "\ufffd")
+
+    def blocks(self) -> Iterator[str]:
+        """A block may end within a line only if that line is very long."""
+        return chain([self.head], iter(self._block, ""))
+
+    def line_blocks(self) -> Iterator[list[str]]:
+        count = 0
+        for block in self.blocks():
+            if lines := split_lines(block):
+                count += len(lines)
+                check_record(len(lines[-1]) + 1, f"Line {count:,}")
+                yield lines
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(self.line_blocks())
+
+    def share_read(self) -> float:
+        return 1.0 if self._file.closed else self._file.tell() / max(self._size, 1)
+
+    def undecodable(self, line: int, raw: str) -> BadRow:
+        problem = (
+            f"It has bytes that are not {self.encoding} text. "
+            "Pick the file’s encoding, or save it as UTF-8."
+        )
+        return bad_row(line, problem, raw)
+
+
+@contextmanager
+def open_text(path: Path, options: ReadOptions) -> Iterator[Text]:
+    with path.open("rb") as file:
+        yield Text(file, path.stat().st_size, options)
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, only at CR and LF."""
+    lines = text.splitlines(keepends=True)
+    if any(other in text for other in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"):
+        return io.StringIO(text, newline="").readlines()
+    return lines
+
+
+def bad_row(line: int, problem: str, raw: str) -> BadRow:
+    return BadRow(line, problem, storable(raw.rstrip("\r\n")))

@@ -1,0 +1,39 @@
+"""Streams rows out as a file of any supported format."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from tamis.formats.table import FormatError
+
+Batches = Iterable[Sequence[Sequence[Any]]]
+"""Rows in column order. A cell is None, a string, a number, or a JSON list or object."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    function: str
+    """Below `tamis.formats`, and imported on first use."""
+    media_type: str
+    extension: str
+    """With its dot."""
+    kinds: tuple[str, ...] = ("class", "score", "spans")
+
+
+WRITERS = {
+    "csv": Writer("writers.csv:write", "text/csv; charset=utf-8", ".csv"),
+    "jsonl": Writer("writers.jsonl:write", "application/x-ndjson", ".jsonl"),
+}
+
+
+def write_table(
+    format: str, columns: Sequence[str], batches: Batches, notes: list[str]
+) -> Iterator[bytes]:
+    """Once the last chunk is out, `notes` says what the format could not hold."""
+    if format not in WRITERS:
+        raise FormatError(f"“{format}” is not an export format. Use {', '.join(WRITERS)}.")
+    if len(set(columns)) < len(columns):
+        raise ValueError(f"Column names repeat: {columns}")
+    write = resolve_name(f"tamis.formats.{WRITERS[format].function}")
+    return write(columns, filter(None, batches), notes)

@@ -1,0 +1,1 @@
+"""One module per format that Tamis writes, each with a `write` generator."""
