@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.learning.features.pool import Pool
-from tamis.learning.model import Model, Prediction
+from tamis.learning.model import GivesDropoutSamples, GivesGradients, Model, Prediction
 from tamis.learning.task import Array, Evidence, Progress, Rows, Task, ignore_progress
 
 Memory = dict[str, Array]
@@ -47,6 +47,11 @@ class Query:
     def batch(self) -> int:
         """For rules whose first picks depend on how many are wanted, such as clustering."""
         return self.size - self.spares
+
+    @property
+    def deep(self) -> bool:
+        """Whether each item that the model reads costs a pass through a network."""
+        return isinstance(self.model, GivesDropoutSamples | GivesGradients)
 
     def predict(self, rows: Rows) -> Prediction:
         if self.pool_prediction is not None:

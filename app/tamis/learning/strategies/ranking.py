@@ -1,6 +1,7 @@
 """Scoring candidates a chunk at a time, and keeping the best."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from tamis.learning.strategies.options import Aggregation
 from tamis.learning.strategies.query import Query
 from tamis.learning.task import Array, Rows
 
-CHUNK = 8192
+CHUNK = 2048
+"""Few enough embeddings to stay in the processor's cache."""
+NETWORK_CHUNK = 512
 
 
 def chunks(query: Query, rows: Rows, length: int = CHUNK) -> Iterator[Rows]:
@@ -19,9 +22,15 @@ def chunks(query: Query, rows: Rows, length: int = CHUNK) -> Iterator[Rows]:
         yield rows[start : start + length]
 
 
-def scan(query: Query, score: Callable[[Rows], Array]) -> Array:
+def scan(query: Query, score: Callable[[Rows], Array], length: int = CHUNK) -> Array:
     """One score for each candidate."""
-    return np.concatenate([score(rows) for rows in chunks(query, query.candidates)])
+    return np.concatenate([score(rows) for rows in chunks(query, query.candidates, length)])
+
+
+def predictions(query: Query) -> Iterator[Prediction]:
+    """The prediction for the candidates, a chunk at a time."""
+    length = NETWORK_CHUNK if query.deep else 32_768
+    return map(query.predict, chunks(query, query.candidates, length))
 
 
 def top(scores: Array, count: int) -> Array:
@@ -40,14 +49,28 @@ def best(query: Query, scores: Array) -> Rows:
     return query.candidates[top(scores, query.size)]
 
 
-def per_item(prediction: Prediction, scores: Array, aggregation: Aggregation) -> Array:
+def in_turn(rankings: Sequence[Array], first: int = 0) -> Iterator[int]:
+    """Cycles through the rankings, taking the best unused entry of each."""
+    used: set[int] = set()
+    turns = deque(iter(ranking.tolist()) for ranking in rankings)
+    turns.rotate(-first)
+    while turns:
+        ranking = turns.popleft()
+        entry = next((entry for entry in ranking if entry not in used), None)
+        if entry is not None:
+            used.add(entry)
+            turns.append(ranking)
+            yield entry
+
+
+def per_item(word_starts: Array | None, scores: Array, aggregation: Aggregation) -> Array:
     """Turns a score per word into one per item; NaN, which ranks last, if it has no words."""
-    if prediction.word_starts is None:
+    if word_starts is None:
         return scores
-    lengths = np.diff(prediction.word_starts)
+    lengths = np.diff(word_starts)
     result = np.full((len(lengths), *scores.shape[1:]), np.nan)
     worded = lengths > 0
-    starts, lengths = prediction.word_starts[:-1][worded], lengths[worded]
+    starts, lengths = word_starts[:-1][worded], lengths[worded]
     if aggregation in ("min", "max"):
         extreme = np.minimum if aggregation == "min" else np.maximum
         result[worded] = extreme.reduceat(scores, starts)
@@ -65,9 +88,6 @@ def scan_predictions(
     query: Query, measure: Callable[[Array], Array], aggregation: Aggregation
 ) -> Array:
     """A measure of each candidate's probabilities, aggregated over its words if it has any."""
-
-    def score(rows: Rows) -> Array:
-        prediction = query.predict(rows)
-        return per_item(prediction, measure(prediction.probabilities), aggregation)
-
-    return scan(query, score)
+    return np.concatenate(
+        [per_item(p.word_starts, measure(p.probabilities), aggregation) for p in predictions(query)]
+    )

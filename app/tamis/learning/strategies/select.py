@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from tamis.errors import TamisError
-from tamis.learning.model import GivesDropoutSamples, GivesDynamics, GivesGradients
 from tamis.learning.options import look_up
 from tamis.learning.pipeline.duplicates import DuplicateFilter
 from tamis.learning.strategies import random
@@ -19,6 +18,8 @@ from tamis.learning.task import Rows
 
 _SPARES_PER_PICK = 9
 _LEAST_SPARES = 200
+_RATINGS_PER_PICK = 10
+_LEAST_RATINGS = 500
 
 
 def select(name: str, query: Query, options: Mapping[str, Any]) -> Selection:
@@ -75,7 +76,9 @@ def _ranked(
     spares = max(_SPARES_PER_PICK * query.size, _LEAST_SPARES) if skip_near_duplicates else 0
     size = min(query.size + spares, len(candidates))
     asked = replace(query, candidates=candidates, size=size, spares=size - query.size)
-    ranking = resolve_name(f"{__package__}.{strategy.rule}")(asked, **settings)
+    ranking = resolve_name(f"{__package__}.{strategy.rule}")(
+        asked, **strategy.arguments, **settings
+    )
 
     batch = _Batch(query, skip_near_duplicates)
     batch.fill(islice(ranking, size))
@@ -90,8 +93,9 @@ def _ranked(
 
 
 def _default_cap(strategy: Strategy, query: Query) -> int:
-    deep = isinstance(query.model, GivesDropoutSamples | GivesGradients | GivesDynamics)
-    if deep and "probabilities" in strategy.needs and query.pool_prediction is None:
+    if "llm" in strategy.needs:
+        return min(max(_RATINGS_PER_PICK * query.size, _LEAST_RATINGS), strategy.cap)
+    if query.deep and strategy.reads_all:
         return min(strategy.cap or DEEP_CAP, DEEP_CAP)
     return strategy.cap
 
