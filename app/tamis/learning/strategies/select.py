@@ -18,6 +18,7 @@ from tamis.learning.task import Rows
 
 _SPARES_PER_PICK = 9
 _LEAST_SPARES = 200
+_RECENT_ANSWERS = 100
 _RATINGS_PER_PICK = 10
 _LEAST_RATINGS = 500
 
@@ -122,6 +123,10 @@ class _Batch:
         self.skipped: list[int] = []
         self._query = query
         self._filter = DuplicateFilter() if skip_near_duplicates else None
+        # A queue is refilled every few answers, so one batch alone would let a copy in each time.
+        # Where given labels are under review, though, each copy has its own label to correct.
+        if self._filter and not len(query.evidence.given):
+            self._filter.admit(query.pool.tfidf(query.evidence.answered.rows[-_RECENT_ANSWERS:]))
 
     @property
     def missing(self) -> int:

@@ -441,6 +441,9 @@ class _Table(dict[str, Strategy]):
     def __missing__(self, name: str) -> Strategy:
         return _BY_ALIAS[name]
 
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
     def __contains__(self, name: object) -> bool:
         return super().__contains__(name) or name in _BY_ALIAS
 

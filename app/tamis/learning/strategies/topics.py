@@ -39,7 +39,7 @@ def _placed(query: Query) -> tuple[Array, Array]:
     clusters, distances = [], []
     for rows in chunks(query, query.candidates):
         squares = squared_distances(directions(query, rows), centres)
-        clusters.append(squares.argmax(axis=1))
+        clusters.append(squares.argmin(axis=1))
         distances.append(squares.min(axis=1))
     return np.concatenate(clusters), np.concatenate(distances)
 
