@@ -85,7 +85,9 @@ def test_coreset_worked_example():
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])
-@pytest.mark.parametrize(("items", "labelled", "size"), [(300, 1, 299), (5000, 2, 40), (5000, 150, 40)])
+@pytest.mark.parametrize(
+    ("items", "labelled", "size"), [(300, 1, 299), (5000, 2, 40), (5000, 150, 40)]
+)
 def test_coreset_equals_the_pairwise_form(metric, items, labelled, size):
     query, vectors, _ = random_query(items, labelled, size)
     expected = naive_greedy(vectors, labelled, size, metric, lambda d, _: d.min(axis=1).argmax())
@@ -186,7 +188,9 @@ def test_badge_draws_as_if_it_formed_the_gradients(model):
     counts, chances = [], []
     for second, third in permutations(np.delete(rows, first), 2):
         nearest = squares[[first, second]].min(axis=0)
-        chances.append(squares[first, second] / squares[first].sum() * nearest[third] / nearest.sum())
+        chances.append(
+            squares[first, second] / squares[first].sum() * nearest[third] / nearest.sum()
+        )
         counts.append(drawn.count((first, second, third)))
     assert chisquare(counts, 600 * np.array(chances)).pvalue > 0.01
 

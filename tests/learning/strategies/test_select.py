@@ -86,7 +86,9 @@ def test_an_llm_is_asked_about_the_same_few_items_in_each_round():
         return np.full(len(texts), 3)
 
     vectors = np.random.default_rng(0).normal(size=(800, 3))
-    query = query_of(vectors, kind="score", size=4, language_models=LanguageModels(None, difficulty))
+    query = query_of(
+        vectors, kind="score", size=4, language_models=LanguageModels(None, difficulty)
+    )
     chosen = picks("genai-difficulty", query)
     assert len(asked) == 500
     picks("genai-difficulty", replace(query, candidates=np.setdiff1d(query.candidates, chosen)))
