@@ -11,6 +11,7 @@ from pathlib import Path
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
+from tamis.formats.limits import FileTooLarge, check_size
 from tamis.formats.table import FormatError, ReadOptions
 from tamis.formats.wiki.links import site_of
 from tamis.formats.wiki.pages import Page, Wiki
@@ -20,12 +21,12 @@ MAX_PAGE_BYTES = 16 * 1024**2
 
 _CHUNK = 128 * 1024
 _MAX_DEPTH = 20
-_REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[")
+_REDIRECT = re.compile(r"\s*#(?:(?i:redirec\w+)|[^\W\da-z]{5,})\s*:?\s*\[\[")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def is_redirect(wikitext: str) -> bool:
-    return bool(_REDIRECT.match(wikitext, 0, 100)) and "redirec" in wikitext[:100].lower()
+    return bool(_REDIRECT.match(wikitext, 0, 100))
 
 
 class DumpReader:
@@ -36,7 +37,7 @@ class DumpReader:
         self.pages_without_text = 0
         self._file = file
         self._name = name
-        self._max_bytes = options.max_bytes
+        self._options = options
         self._wiki = Wiki(options.language)
         self._namespaces: set[str] = set()
         self._namespace_key = ""
@@ -89,10 +90,9 @@ class DumpReader:
             while chunk := stream.read(_CHUNK):
                 total += len(chunk)
                 self._bytes_in_element += len(chunk)
-                if total > self._max_bytes:
-                    raise too_large(self._name, self._max_bytes)
+                check_size(total, self._options, unpacked=stream is not self._file)
                 if self._bytes_in_element > MAX_PAGE_BYTES:
-                    raise FormatError(
+                    raise FileTooLarge(
                         f"{self._name} holds a page or tag of over {MAX_PAGE_BYTES:,} bytes, more "
                         "than a wiki allows. Export it again without that page."
                     )
@@ -107,7 +107,9 @@ class DumpReader:
     def _cut_short(self) -> FormatError:
         title = self._page.get("title")
         place = f" at or after the page “{title[:100]}”" if title else ""
-        return FormatError(f"{self._name} is truncated: it ends{place} too soon. Download it again.")
+        return FormatError(
+            f"{self._name} is truncated: it ends{place} too soon. Download it again."
+        )
 
     def _not_a_dump(self) -> FormatError:
         return FormatError(
@@ -184,13 +186,6 @@ class DumpReader:
 
 def _age(revision: dict[str, str]) -> tuple[str, str]:
     return revision.get("timestamp", "").strip(), revision.get("id", "").strip().zfill(20)
-
-
-def too_large(name: str, max_bytes: int) -> FormatError:
-    return FormatError(
-        f"{name} is larger than the limit of {max_bytes:,} bytes, which holds after decompression "
-        "too. Import fewer articles at a time."
-    )
 
 
 def save_dump(pages: Iterable[Page], path: Path) -> int:

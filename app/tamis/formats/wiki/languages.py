@@ -60,7 +60,7 @@ _ENGLISH = Language(
     media=names("file, image, category"),
     prefixes=words(
         """Mr Mrs Ms Messrs Mme Mlle Dr Drs Prof Rev Fr Hon Rt St Sts Ste Mt Mts Ft Gen Brig Maj Col
-        Lt Lieut Capt Cpt Cmdr Cdr Adm Sgt Cpl Pvt Gov Sen Rep Pres Msgr Wm Chas Thos Geo Univ
+        Lt Lieut Bvt Capt Cpt Cmdr Cdr Adm Sgt Cpl Pvt Gov Sen Rep Pres Msgr Wm Chas Thos Geo Univ
         v vs cf e.g i.e viz approx esp incl lit transl trans abbr pl syn var subsp"""
     ),
     number_prefixes=words(

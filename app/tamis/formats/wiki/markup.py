@@ -30,7 +30,7 @@ _WEB_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]++ *+([^\[\]\n]*+)\]")
 _TOKEN = re.compile(r"(\{\{|\}\}|\[\[|\]\]|\|)")
 _OTHER_WIKI = re.compile(r"[a-z]{2,3}(?:-[a-z]+)*|simple")
 _PICTURE = re.compile(r"(?i):.*\.(?:jpe?g|png|svg|gif|tiff?|webp|og[gva]|webm|pdf)$")
-_INNER_STOP = re.compile(r"(?<=[.!?]) (?=\S)")
+_INNER_STOP = re.compile(r"(?<=[.!?]) (?=\S)|(?<=[!?]'') $")
 
 
 def flatten(wikitext: str, language: Language) -> str:

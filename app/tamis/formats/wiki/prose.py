@@ -3,7 +3,7 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from tamis.formats.wiki import marks
@@ -52,7 +52,7 @@ _FORMATTING = re.compile(
     r"|time|ins|wbr|noinclude|onlyinclude)\b[^<>]*>"
 )
 _SHIFTED = re.compile(r"(?i)<(sup|sub)>([^<>]{0,80})</\1>")
-_ITALIC = re.compile(r"''[^'\n]{1,80}''")
+_ITALIC = re.compile(r"''[^'\n]{1,80}''(?:(?<=[!?]'') (?=.))?")
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
@@ -64,26 +64,36 @@ _SOUND_ONLY = re.compile(
 )
 _NOT_FOOTNOTE = re.compile(f"[^{FOOTNOTES}]")
 _RUN = f"[{FOOTNOTES}]++"
-_AT_RUN = f"(?<![{FOOTNOTES}])"
-_TIDY = [
+
+
+def _before_space(marks_found: re.Match[str]) -> str:
+    return marks_found[1].replace(" ", "") + " "
+
+
+def _without_commas(run: re.Match[str]) -> str:
+    return run[0][0] + _NOT_FOOTNOTE.sub("", run[0])
+
+
+_TIDY: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (rf"\({AUTHOR}(?:[;, ]*{AUTHOR})*\)", CITED),
         (r"(?i)\[(?:citation needed|cal citació)\]", marks.TAGGED),
         # Footnote numbers that were pasted in as text.
         (r"\[(?:\d{1,3}|note \d+)\]", NOTE),
-        (rf" (?=[{FOOTNOTES}])", ""),
-        (rf" ?\(({_RUN})\)| ?\( ?\)", r"\1"),
+        (rf" ((?:[{FOOTNOTES}] ?)+)", _before_space),
+        (rf" ?\(([{FOOTNOTES}]*) ?\)", r"\1"),
         # Punctuation typed between footnotes, or on both sides of one.
-        (rf"([.,;:]{_RUN}),(?=[{FOOTNOTES}])", r"\1"),
-        (rf"{_AT_RUN}({_RUN})(?:,({_RUN}))+(?=[.,;:])", r"\1\2"),
+        (rf"([.,;:]{_RUN})(?: ?,{_RUN})+", _without_commas),
         (rf"([.!?][\"”»]?{_RUN}) ?\.(?!\.)", r"\1"),
         (rf"([,;:])({_RUN}) ?([.,;:])", r"\3\2"),
-        (rf"(?<=[{FOOTNOTES}])(?=[^\W\u2e80-\U0003ffff]|[(“«]|\"\w)", " "),
+        # A footnote may be all that separates two words.
+        (rf"(?<=[\w.,;:!?\"”»)%])({_RUN})(?=[^\W\u2e80-\U0003ffff]|[(“«]|\"\w)", r"\1 "),
         (r"\. \. \.", "..."),
-        (r" (?=[,;:!?)]|\.(?![.\w]))|(?<=\() ", ""),
+        (r" (?=[,;:!?)]|\.(?![.\w]))", ""),
+        (rf"(\([{FOOTNOTES}]*) ", r"\1"),
         (r"(?<=[^\W\d]{2})\.\.(?!\.)", "."),
-        (rf"(?<=[a-z]{{3}}\.)(?=(?:The|This|In|It|He|She|They|El|La|Els|Les) )", " "),
+        (r"\.(?<=[a-z]{3}\.)(?=[A-Z][a-z]+ [a-z])", ". "),
     ]
 ]
 _REMNANT = re.compile(
@@ -109,6 +119,8 @@ def _without_containers(text: str) -> str:
     for found in _CONTAINER.finditer(text):
         if not depth:
             pieces.append(text[position : found.start()] + (BLOCK if found[0] else ""))
+        elif not found[0]:
+            pieces.append("\n")
         position = found.end()
         if not found[0]:
             depth = 0
@@ -136,7 +148,9 @@ def _blocks(text: str, language: Language) -> Iterator[tuple[str, str]]:
             lines.append(line)
         if heading:
             level = len(heading[1])
-            section = " ".join(marks.ANY_MARK.sub("", _plain(heading[2]).replace(GLUE, " ")).split())
+            section = " ".join(
+                marks.ANY_MARK.sub("", _plain(heading[2]).replace(GLUE, " ")).split()
+            )
             if not appendix_level or level <= appendix_level:
                 appendix_level = level if _is_appendix(section, level, language) else 0
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import chardet
-
+from tamis.formats.limits import check_size
 from tamis.formats.table import FormatError, ReadOptions, Row, Table
-from tamis.formats.wiki.dump import MAX_PAGE_BYTES, DumpReader, is_redirect, too_large
+from tamis.formats.text import UNDECODABLE, open_text, storable
+from tamis.formats.wiki.dump import MAX_PAGE_BYTES, DumpReader, is_redirect
 from tamis.formats.wiki.languages import language_of
 from tamis.formats.wiki.pages import Page, Wiki
 from tamis.formats.wiki.prose import Paragraph, Sentence, paragraphs
@@ -24,6 +24,7 @@ COLUMNS = (
 MAX_NEIGHBOURS = 6
 """On each side, in `before` and `after`."""
 
+_DUMP = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<mediawiki\b")
 _EXTENSION = re.compile(r"(?i)(?:\.(?:wiki|wikitext|mediawiki|mw|txt))+$")
 
 
@@ -31,8 +32,7 @@ _EXTENSION = re.compile(r"(?i)(?:\.(?:wiki|wikitext|mediawiki|mw|txt))+$")
 def read_dump(path: Path, name: str, options: ReadOptions) -> Iterator[Table]:
     """Faults past the first article are raised as the rows are read, and notes come at the end."""
     size = path.stat().st_size
-    if size > options.max_bytes:
-        raise too_large(name, options.max_bytes)
+    check_size(size, options)
     with path.open("rb") as file:
         reader = DumpReader(file, name, options)
         pages = iter(reader)
@@ -64,20 +64,19 @@ def read_dump(path: Path, name: str, options: ReadOptions) -> Iterator[Table]:
 def read_wikitext(path: Path, name: str, options: ReadOptions) -> Iterator[Table]:
     """One article, whose title is the file's name."""
     limit = min(options.max_bytes, MAX_PAGE_BYTES)
-    if path.stat().st_size > limit:
-        raise too_large(name, limit)
-    data = path.read_bytes()
-    encoding = options.encoding or chardet.detect(data, max_bytes=limit)["encoding"]
-    try:
-        wikitext = data.decode(encoding or "utf-8").removeprefix("\ufeff")
-    except (UnicodeError, LookupError) as error:
+    check_size(path.stat().st_size, replace(options, max_bytes=limit))
+    with open_text(path, options) as text:
+        wikitext, encoding = "".join(text.blocks()), text.encoding
+    if UNDECODABLE in wikitext:
         raise FormatError(
-            f"{name} cannot be read as {encoding or 'UTF-8'} text. Choose its encoding, or save it "
+            f"{name} has bytes that are not {encoding} text. Pick the file’s encoding, or save it "
             "as UTF-8."
-        ) from error
+        )
+    if _DUMP.match(wikitext):
+        raise FormatError(f"{name} is an XML dump, not wikitext. Rename it to end in .xml.")
     if is_redirect(wikitext):
         raise FormatError(f"{name} is a redirect. Import the article that it points to.")
-    title = " ".join(_EXTENSION.sub("", name).replace("_", " ").split())
+    title = " ".join(_EXTENSION.sub("", storable(name).strip()).replace("_", " ").split())
     page = Page(Wiki(options.language), unicodedata.normalize("NFC", title), "", wikitext)
     notes: list[str] = []
     rows = _rows([page], notes)
@@ -115,7 +114,7 @@ def _rows(pages: Iterable[Page], notes: list[str]) -> Iterator[Row]:
 def _cells(page: Page, paragraph: Paragraph, place: int, sentence: Sentence) -> dict[str, object]:
     before = paragraph.sentences[max(0, place - MAX_NEIGHBOURS) : place]
     after = paragraph.sentences[place + 1 : place + 1 + MAX_NEIGHBOURS]
-    identity = f"{page.title}\0{sentence.text}".encode(errors="surrogatepass")
+    identity = f"{page.title}\0{sentence.text}".encode()
     return {
         "id": hashlib.blake2b(identity, digest_size=16).hexdigest(),
         "text": sentence.text,

@@ -19,8 +19,9 @@ _WORD_BREAK = re.compile(rf"[ {GLUE}(\[\"“«/–—-]|(?<=\b[dlDL])['’]")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
 _NUMBER = re.compile(r"\d.*|[IVXLC]+")
 _QUOTATION = re.compile(
-    r'(?<![\w.,!?])"(?! )[^"]{1,900}"|“[^“”]{1,900}”|«[^«»]{1,900}»|„[^„“”]{1,900}[“”]'
-    r"|\((?:[^()]|\([^()]{0,200}\)){1,600}\)|「[^「」]{1,900}」"
+    r'(?<![\w.,!?])"(?! )[^"“”]{1,1500}”|(?<![\w.,!?])"(?! )[^"]{1,1500}"'
+    r"|“[^“”]{1,1500}”|«[^«»]{1,1500}»|„[^„“”]{1,1500}[“”]"
+    r"|\((?:[^()]|\([^()]{0,200}\)){1,600}\)|「[^「」]{1,1500}」"
     r"|(?<![^ ])['‘](?=[^\W\d])(?:[^'‘’]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)"
 )
 # A capital letter after one of these is no initial.
@@ -86,8 +87,9 @@ def _ends_sentence(
         return starter
     if language.ordinal and re.fullmatch(language.ordinal, word):
         return starter
-    # The first half of "p. ex." or "p. sh."
-    return not (following["dot"] and f"{word}.{following['word']}" in language.prefixes)
+    # Either half of "p. ex." or "p. sh."
+    halves = ("".join(before[-2:]), f"{word}.{following['word']}" if following["dot"] else "")
+    return not any("." in half and half in language.prefixes for half in halves)
 
 
 def starts_in_lower_case(word: str) -> bool:

@@ -10,6 +10,7 @@ from tamis.formats.wiki import quantities
 from tamis.formats.wiki.languages import Language
 from tamis.formats.wiki.marks import AUTHOR, BLOCK, CITED, HOLE, NOTE, SOUND, TAGGED, literal, names
 from tamis.formats.wiki.quantities import Arguments, positional
+from tamis.formats.wiki.sentences import split_sentences
 
 Renderer = Callable[[Arguments, str], str | None]
 
@@ -164,7 +165,7 @@ def render_template(parts: list[str], language: Language) -> str:
         return SOUND
     arguments = _arguments(parts)
     if name in language.wrapping_tags:
-        return _tag_each_sentence(arguments.get("text") or arguments.get("1", ""))
+        return _tag_each_sentence(arguments.get("text") or arguments.get("1", ""), language)
     if name in language.tags:
         return TAGGED
     if name == "refn" or (name == "#tag" and arguments.get("1", "").strip() == "ref"):
@@ -210,10 +211,10 @@ def _unknown(parts: list[str], arguments: Arguments) -> str:
     return HOLE
 
 
-def _tag_each_sentence(text: str) -> str:
+def _tag_each_sentence(text: str, language: Language) -> str:
     if _DATE.fullmatch(text.strip()):
         return TAGGED
-    return re.sub(r"(?<=\w{3}[.!?])(?= )", TAGGED, text.rstrip()) + TAGGED
+    return f"{TAGGED} ".join(split_sentences(text, language)) + TAGGED
 
 
 def _labelled(of: str, text: str | None, code: str) -> str | None:
