@@ -55,7 +55,7 @@ def test_plain_transformers_runs_a_saved_model(tmp_path):
         ours = trained("fine-tune", name).predict(*case(name).pool_of(text))
         return ours, pipeline(kind, str(tmp_path / name), device="cpu")(text, **options)
 
-    text = "ada saw the good cat new york"
+    text = "ada saw the cat new york"
     ours, theirs = plain("class", "text-classification")
     assert theirs == [{"label": "good", "score": pytest.approx(ours.confidence[0], abs=0.01)}]
     ours, theirs = plain("score", "text-classification", top_k=None)
@@ -63,7 +63,7 @@ def test_plain_transformers_runs_a_saved_model(tmp_path):
     assert [scores["ideas"], scores["style"]] == pytest.approx(ours.mean[0], abs=0.3)
     ours, theirs = plain("spans", "token-classification")
     assert [row["entity"] for row in theirs] == ["B-person", "B-place", "I-place"]
-    assert ours.values[0] == ((0, 3, 0), (21, 29, 1))
+    assert ours.values[0] == ((0, 3, 0), (16, 24, 1))
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ class Recipe:
     """Items per update. Memory decides how many of them pass through the network at once."""
     learning_rate: float
     epochs: int | None = None
-    """None lets the number of labels decide."""
+    """None takes as many as make `updates`, from 3 to 15: few labels need many passes."""
+    updates: int = 150
     head_learning_rate: float | None = None
     """For a new last layer; None trains it at `learning_rate`."""
     weight_decay: float = 0.01
@@ -40,8 +41,7 @@ class Recipe:
     """PET: models per pattern."""
 
     def epochs_for(self, examples: int) -> int:
-        """Few labels need many passes to reach about 150 updates; many labels need three."""
-        return self.epochs or min(max(ceil(150 / ceil(examples / self.batch_size)), 3), 15)
+        return self.epochs or min(max(ceil(self.updates / ceil(examples / self.batch_size)), 3), 15)
 
 
 _ALPET = Recipe(MULTILINGUAL_BERT, 256, batch_size=4, learning_rate=1e-5, epochs=3, repeats=3)
@@ -86,12 +86,13 @@ def _default_recipe(learner: str, task: Task) -> Recipe:
         keep_best=True,
         patience=4,
     )
-    if learner != "fine-tune":
+    if learner == "pet":
         return replace(recipe, encoder=MULTILINGUAL_BERT, max_length=256, learning_rate=2e-5)
     if task.kind == "class":
         return recipe
     encoder = ENGLISH_ENCODER if task.language == "en" else MULTILINGUAL_ENCODER
-    return replace(recipe, encoder=encoder, batch_size=8)
+    updates = 400 if task.kind == "spans" else 100
+    return replace(recipe, encoder=encoder, batch_size=8, updates=updates)
 
 
 def recipe_for(learner: str, task: Task, options: Mapping[str, Any]) -> Recipe:
