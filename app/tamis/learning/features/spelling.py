@@ -19,7 +19,11 @@ def spelling_columns(texts: Sequence[str], starts: Array, offsets: Array) -> Arr
     forms: dict[tuple[str, bool, bool], int] = {}
     places = [
         forms.setdefault(
-            (text[start:end], text[start - 1 : start].strip() != "", text[end : end + 1].strip() != ""),
+            (
+                text[start:end],
+                text[start - 1 : start].strip() != "",
+                text[end : end + 1].strip() != "",
+            ),
             len(forms),
         )
         for text, first, stop in zip(texts, edges, edges[1:], strict=False)
@@ -34,4 +38,6 @@ def _clues(word: str, joins_previous: bool, joins_next: bool) -> tuple[int, ...]
     shape = "".join(category for category, _ in groupby(map(unicodedata.category, word)))
     spacing = f"{joins_previous}{joins_next}"
     clues = (lower, lower[:3], lower[-3:], lower[-2:], shape, shape[:2] + spacing)
-    return tuple(crc32(clue.encode(errors="surrogatepass"), kind) for kind, clue in enumerate(clues))
+    return tuple(
+        crc32(clue.encode(errors="surrogatepass"), kind) for kind, clue in enumerate(clues)
+    )

@@ -110,7 +110,9 @@ def fit(training: Training) -> Tagger | None:
     links = len(shared)
 
     def unpack(flat: Array) -> tuple[Array, Array]:
-        linking = np.vstack([shared, np.ones(size)]).T @ flat[: links * (links + 1)].reshape(-1, links)
+        linking = np.vstack([shared, np.ones(size)]).T @ flat[: links * (links + 1)].reshape(
+            -1, links
+        )
         return flat[links * (links + 1) :].reshape(shape).astype(np.float32), linking @ shared
 
     def objective(flat: Array) -> tuple[float, Array]:
@@ -122,7 +124,9 @@ def fit(training: Training) -> Tagger | None:
         return loss + flat @ flat / 2, np.concatenate([by_link.ravel(), by_weight.ravel()]) + flat
 
     start = np.zeros(links * (links + 1) + shape[0] * shape[1])
-    found = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS})
+    found = minimize(
+        objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _ITERATIONS}
+    )
     weights, transitions = unpack(found.x)
     return replace(model, weights=weights.astype(np.float16), transitions=transitions)
 
@@ -172,7 +176,9 @@ def _coding(size: int) -> Array:
     return coding
 
 
-def _scores(inputs: tuple[Array, csr_array], weights: Array, coding: Array, follows: Array) -> Array:
+def _scores(
+    inputs: tuple[Array, csr_array], weights: Array, coding: Array, follows: Array
+) -> Array:
     vectors, spelling = inputs
     width = vectors.shape[1]
     own, to_next, to_previous = (vectors @ weights[:width] + spelling @ weights[width:]) @ coding
