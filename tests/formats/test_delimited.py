@@ -172,3 +172,10 @@ def test_a_foreign_apostrophe_stays():
 def test_files_that_cannot_be_read(content, options, message):
     with pytest.raises(FormatError, match=message):
         read(content, "a.csv", **options)
+
+
+def test_a_stray_byte_does_not_garble_a_utf8_file():
+    content = ("text\n" + "És així, però què més?\n" * 30).encode() + b"caf\xe9 sol\n"
+    with pytest.raises(FormatError, match="mixes UTF-8"):
+        read(content, "a.csv")
+    assert outline(read(content, "a.csv", encoding="utf-8"))[1] == [32]

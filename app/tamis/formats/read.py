@@ -22,10 +22,15 @@ class Reader:
 READERS = {
     "csv": Reader("readers.delimited:read", (".csv", ".tsv", ".tab")),
     "json": Reader("readers.json:read", (".json", ".jsonl", ".ndjson")),
+    "text": Reader("readers.plain:read", (".txt", ".text", ".md")),
+    "conll": Reader("readers.conll:read", (".conll", ".conll03", ".iob", ".iob2", ".bio")),
+    "zip": Reader("readers.archive:read", (".zip", ".xlsx", ".xlsm", ".docx"), b"PK\x03\x04"),
+    "parquet": Reader("readers.parquet:read", (".parquet", ".pq"), b"PAR1"),
     "wiki-dump": Reader("wiki:read_dump", (".xml", ".xml.bz2", ".xml.gz", ".bz2")),
     "wikitext": Reader("wiki:read_wikitext", (".wiki", ".wikitext", ".mediawiki")),
 }
 
+_UNNAMED = Reader("readers.plain:read_unnamed", ())
 _DEFAULTS = ReadOptions()
 
 
@@ -50,4 +55,4 @@ def _reader_for(path: Path, name: str) -> Reader:
     for reader in READERS.values():
         if name.strip().lower().endswith(reader.extensions):
             return reader
-    return READERS["csv"]
+    return _UNNAMED

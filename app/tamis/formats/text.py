@@ -18,6 +18,8 @@ UNDECODABLE = "\udfff"
 """Stands for bytes that the encoding does not have, until their row is reported."""
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# Excel on a Mac still saves Mac Roman. Rarer encodings win on short files by chance.
+_ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _BLOCK = 1 << 17
 _SAMPLE = 1 << 16
 _SAMPLED_BLOCKS = 2048
@@ -54,13 +56,27 @@ def encoding_of(sample: bytes, options: ReadOptions) -> str:
                 f"“{options.encoding}” is not an encoding. Try utf-8, utf-16 or windows-1252."
             ) from None
         return options.encoding
-    found = chardet.detect(sample, prefer_superset=not sample.isascii(), compat_names=False)
+    found = chardet.detect(
+        sample, encoding_era=_ERAS, prefer_superset=not sample.isascii(), compat_names=False
+    )
     if not found["encoding"] and found["mime_type"] != "application/octet-stream":
         raise FormatError(
             f"The file holds {found['mime_type']}, which Tamis cannot read. "
             "Save the texts as CSV, xlsx or JSONL."
         )
-    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+    encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+    # One stray byte would otherwise garble every accent of a UTF-8 file.
+    if not encoding.startswith("utf") and _is_mostly_utf8(sample):
+        raise FormatError(
+            "The file mixes UTF-8 with another encoding. "
+            "Pick utf-8 as its encoding to see which rows to repair."
+        )
+    return encoding
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    in_sequences = sum(map(len, re.findall(rb"[\xc2-\xf4][\x80-\xbf]+", sample)))
+    return in_sequences > 6 * sample.decode(errors="replace").count("\ufffd") > 0
 
 
 def _telling_sample(file: IO[bytes]) -> bytes:

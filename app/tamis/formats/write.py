@@ -23,7 +23,14 @@ class Writer:
 
 WRITERS = {
     "csv": Writer("writers.csv:write", "text/csv; charset=utf-8", ".csv"),
+    "xlsx": Writer(
+        "writers.xlsx:write",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        ".xlsx",
+    ),
     "jsonl": Writer("writers.jsonl:write", "application/x-ndjson", ".jsonl"),
+    "parquet": Writer("writers.parquet:write", "application/vnd.apache.parquet", ".parquet"),
+    "conll": Writer("writers.conll:write", "text/plain; charset=utf-8", ".conll", ("spans",)),
 }
 
 

@@ -17,6 +17,7 @@ Values = Iterator[tuple[int, Any] | BadRow]
 # Slower than orjson, but takes what other programs write: NaN, lone surrogates, huge integers.
 _LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_TOO_DEEP = "Its lists or objects are nested too deeply. Flatten them."
 _GAP = re.compile(r"[\s,\ufeff]*")
 
 
@@ -25,8 +26,9 @@ def values_of(text: Text) -> tuple[str, Values]:
     lines = [line.strip() for line in split_lines(text.head)[:50] if line.strip()]
     if not lines:
         raise FormatError("The file has no rows. Check that it holds your texts.")
-    spread = lines[0][0] == "{" and not any(line[0] + line[-1] == "{}" for line in lines[:2])
-    if lines[0][0] == "[" or (spread and not lines[0].endswith("},")):
+    ends = [line[0] + line.removesuffix(",")[-1:] for line in lines[:2]]
+    in_array = ends[0][0] == "[" and ends != ["[]", "{}"]
+    if in_array or (ends[0][0] == "{" and "{}" not in ends):
         return "json", _Stream(text).values()
     return "jsonl", _by_line(text)
 
@@ -42,6 +44,8 @@ def _by_line(text: Text) -> Values:
         # orjson rounds an integer of more than 64 bits.
         if "\\u0000" in line or (type(value) is dict and type(value.get("id")) is float):
             yield _parse_leniently(text, number, line)
+        elif len(line) > 500 and _is_too_deep(value):
+            yield bad_row(number, _TOO_DEEP, line)
         else:
             yield number, value
 
@@ -50,9 +54,19 @@ def _parse_leniently(text: Text, number: int, line: str) -> tuple[int, Any] | Ba
     if UNDECODABLE in line:
         return text.undecodable(number, line)
     try:
-        return number, storable(_LENIENT.decode(line.lstrip("\ufeff").rstrip().removesuffix(",")))
+        value = storable(_LENIENT.decode(line.lstrip("\ufeff").rstrip().removesuffix(",")))
     except (ValueError, RecursionError) as error:
         return bad_row(number, f"It is not valid JSON: {_cause(error)}.", line)
+    return bad_row(number, _TOO_DEEP, line) if _is_too_deep(value) else (number, value)
+
+
+def _is_too_deep(value: Any) -> bool:
+    """Whether it could not be written again."""
+    try:
+        orjson.dumps([[value]])
+    except orjson.JSONEncodeError as error:
+        return "Recursion" in str(error)
+    return False
 
 
 def _cause(error: Exception) -> str:
@@ -110,6 +124,8 @@ class _Stream:
                 line, raw = self._line, self._advance(end)
                 if self._text.damaged and UNDECODABLE in raw:
                     return self._text.undecodable(line, raw)
+                if len(raw) > 500 and _is_too_deep(value):
+                    return bad_row(line, _TOO_DEEP, raw)
                 return line, storable(value) if _UNSTORABLE_ESCAPE.search(raw) else value
             except (ValueError, RecursionError) as error:
                 if len(self._buffer) - self._position > MAX_RECORD or not self._read_more():

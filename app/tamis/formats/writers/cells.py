@@ -1,7 +1,8 @@
-"""Cells as text, for formats that have no lists or objects."""
+"""What the writers share."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 import orjson
 
@@ -15,3 +16,9 @@ def as_json(value: Any) -> str:
 
 def as_text(cell: Any) -> str:
     return cell if isinstance(cell, str) else "" if cell is None else as_json(cell)
+
+
+def chunks_of(spool: IO[bytes]) -> Iterator[bytes]:
+    spool.seek(0)
+    while chunk := spool.read(1 << 20):
+        yield chunk
