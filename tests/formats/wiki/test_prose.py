@@ -46,6 +46,7 @@ def texts(wikitext, language="en"):
         ("It has {{frac|1|1|2}} parts of {{chem|H|3|O|+}}.", "It has 1 1/2 parts of H₃O⁺."),
         ("It is {{val|6.2|e=18|u=C}} in {{circa|1900}}.", "It is 6.2×10¹⁸ C in c. 1900."),
         ("A {{nihongo|hall|道場|dōjō}} is near.", "A hall (道場, dōjō) is near."),
+        ('It is "old <ref>a</ref>" now.', 'It is "old" now.'),
         ("It is <nowiki>*</nowiki> or 5 < 6.[3]", "It is * or 5 < 6."),
         ("Some{{who|date=May}} say so.{{Odd tag|date=May 2020}}", "Some say so."),
     ],
@@ -80,6 +81,7 @@ def test_inline_markup_is_rendered(wikitext, expected):
         "{{harvtxt|Roe|1990}} says it is.",
         "It has [[broken links here.\n\n",
         "It has {{broken templates here.\n\n",
+        "It is old[1] and wide.",
         "It is old.<ref>Roe. It is a book.\n",
         "It has these parts:\n\nwhere x is small.",
     ],
@@ -151,7 +153,7 @@ def test_footnotes_leave_no_trace_in_the_text():
     for _ in range(300):
         marked = list(pieces)
         for place in draw.sample(range(len(pieces)), 3):
-            spaced = pieces[place] not in (" (", "—", ")") and draw.random() < 0.5
+            spaced = pieces[place] not in (" (", "—") and draw.random() < 0.5
             marked[place] += " " * spaced + draw.choice(["<ref>a</ref>", "{{sfn|a}}"])
         wikitext = "".join(marked) + draw.choice([" ", "\n"]) + KEPT
         assert sentences(wikitext) == [(plain, "cited"), (KEPT, "none")], wikitext

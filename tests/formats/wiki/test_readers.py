@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import tracemalloc
+from itertools import islice
 from xml.sax.saxutils import escape
 
 import pytest
@@ -153,6 +154,20 @@ def test_expansion_is_refused(read):
         read(gzip.compress(dump(page("A", ARTICLE) * 100)), max_bytes=5000)
     with pytest.raises(FormatError, match="a page or tag of over"):
         read(gzip.compress(b"<mediawiki><page><text>" + b"a" * 20_000_000, 1))
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, gzip.compress])
+def test_a_file_that_expands_past_the_limit_is_refused_long_before_it(tmp_path, pack):
+    path = tmp_path / "upload"
+    ten_pages = pack(page("A", f"It is old.<!--{'x' * 20_000}-->").encode() * 10)
+    path.write_bytes(pack(b"<mediawiki>") + ten_pages * 100 + pack(b"</mediawiki>"))
+    with (
+        read_dump(path, "dump.xml", ReadOptions(max_bytes=19_000_000)) as table,
+        pytest.raises(FormatError, match="unpacks to more than"),
+    ):
+        list(islice(table.rows, 200))
+    with read_dump(path, "dump.xml", ReadOptions(max_bytes=21_000_000)) as table:
+        assert sum(1 for _ in table.rows) == 1000
 
 
 def test_a_dump_is_streamed(tmp_path):

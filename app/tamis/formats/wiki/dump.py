@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,9 @@ MAX_PAGE_BYTES = 16 * 1024**2
 """Eight times the size of the largest page that MediaWiki accepts by default."""
 
 _CHUNK = 128 * 1024
+_BEFORE_MEASURING = 2 * 1024**2
+"""More than a preview reads."""
+_PLAUSIBLE_RATIO = 50
 _MAX_DEPTH = 20
 _REDIRECT = re.compile(r"\s*#(?:(?i:redirec\w+)|[^\W\da-z]{5,})\s*:?\s*\[\[")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -79,18 +83,17 @@ class DumpReader:
         return ready
 
     def _chunks(self) -> Iterator[bytes]:
-        head = self._file.peek(3)
-        stream: BufferedIOBase = self._file
-        if head.startswith(b"BZh"):
-            stream = bz2.BZ2File(self._file)
-        elif head.startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=self._file)
+        stream = _unpacked(self._file)
+        measured = stream is self._file
         total = 0
         try:
             while chunk := stream.read(_CHUNK):
                 total += len(chunk)
                 self._bytes_in_element += len(chunk)
                 check_size(total, self._options, unpacked=stream is not self._file)
+                if not measured and total > _BEFORE_MEASURING and self._may_pass_limit(total):
+                    self._measure()
+                    measured = True
                 if self._bytes_in_element > MAX_PAGE_BYTES:
                     raise FileTooLarge(
                         f"{self._name} holds a page or tag of over {MAX_PAGE_BYTES:,} bytes, more "
@@ -103,6 +106,21 @@ class DumpReader:
             raise FormatError(
                 f"{self._name} is damaged and cannot be decompressed ({error}). Download it again."
             ) from error
+
+    def _may_pass_limit(self, unpacked: int) -> bool:
+        ratio = unpacked / self._file.tell()
+        size = os.fstat(self._file.fileno()).st_size
+        return ratio > _PLAUSIBLE_RATIO or ratio * size > self._options.max_bytes
+
+    def _measure(self) -> None:
+        """Unpack without parsing, which finds a file too large many times sooner."""
+        position = self._file.tell()
+        self._file.seek(0)
+        stream, total = _unpacked(self._file), 0
+        while chunk := stream.read(8 * _CHUNK):
+            total += len(chunk)
+            check_size(total, self._options, unpacked=True)
+        self._file.seek(position)
 
     def _cut_short(self) -> FormatError:
         title = self._page.get("title")
@@ -182,6 +200,13 @@ class DumpReader:
         else:
             revision = self._latest.get("id", "").strip()
             self._ready.append(Page(self._wiki, title[:255], revision[:20], wikitext))
+
+
+def _unpacked(file: BufferedReader) -> BufferedIOBase:
+    head = file.peek(3)
+    if head.startswith(b"BZh"):
+        return bz2.BZ2File(file)
+    return gzip.GzipFile(fileobj=file) if head.startswith(b"\x1f\x8b") else file
 
 
 def _age(revision: dict[str, str]) -> tuple[str, str]:

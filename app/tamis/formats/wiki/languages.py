@@ -131,7 +131,7 @@ _BASQUE = Language(
 
 _ALBANIAN = Language(
     "sq",
-    template="Citation needed",
+    template="Cn",
     tags=names("citim i nevojshëm, citim i duhur, nevojitet citim, kërkohet citim, pa burim"),
     appendices=names(
         """referime, referimet, referenca, referencat, shënime, shënimet, bibliografia, bibliografi,

@@ -66,39 +66,39 @@ _NOT_FOOTNOTE = re.compile(f"[^{FOOTNOTES}]")
 _RUN = f"[{FOOTNOTES}]++"
 
 
-def _before_space(marks_found: re.Match[str]) -> str:
-    return marks_found[1].replace(" ", "") + " "
+def _before_space(run: re.Match[str]) -> str:
+    """Move the space that was typed before footnotes behind them, unless punctuation follows."""
+    spaced = run[1].endswith(" ") or run.string[run.end() : run.end() + 1].isalnum()
+    return run[1].replace(" ", "") + " " * spaced
 
 
 def _without_commas(run: re.Match[str]) -> str:
     return run[0][0] + _NOT_FOOTNOTE.sub("", run[0])
 
 
-_TIDY: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (rf"\({AUTHOR}(?:[;, ]*{AUTHOR})*\)", CITED),
-        (r"(?i)\[(?:citation needed|cal citació)\]", marks.TAGGED),
-        # Footnote numbers that were pasted in as text.
-        (r"\[(?:\d{1,3}|note \d+)\]", NOTE),
-        (rf" ((?:[{FOOTNOTES}] ?)+)", _before_space),
-        (rf" ?\(([{FOOTNOTES}]*) ?\)", r"\1"),
-        # Punctuation typed between footnotes, or on both sides of one.
-        (rf"([.,;:]{_RUN})(?: ?,{_RUN})+", _without_commas),
-        (rf"([.!?][\"”»]?{_RUN}) ?\.(?!\.)", r"\1"),
-        (rf"([,;:])({_RUN}) ?([.,;:])", r"\3\2"),
-        # A footnote may be all that separates two words.
-        (rf"(?<=[\w.,;:!?\"”»)%])({_RUN})(?=[^\W\u2e80-\U0003ffff]|[(“«]|\"\w)", r"\1 "),
-        (r"\. \. \.", "..."),
-        (r" (?=[,;:!?)]|\.(?![.\w]))", ""),
-        (rf"(\([{FOOTNOTES}]*) ", r"\1"),
-        (r"(?<=[^\W\d]{2})\.\.(?!\.)", "."),
-        (r"\.(?<=[a-z]{3}\.)(?=[A-Z][a-z]+ [a-z])", ". "),
-    ]
+_TIDY_RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (rf"\({AUTHOR}(?:[;, ]*{AUTHOR})*\)", CITED),
+    (r"(?i)\[(?:citation needed|cal citació)\]", marks.TAGGED),
+    # Footnote numbers that were pasted in as text.
+    (r"(?<=[.,;\"”»\]]) ?\[(?:\d{1,3}|note \d+)\]", NOTE),
+    (rf" ((?:[{FOOTNOTES}] ?)+)", _before_space),
+    (rf" ?\(([{FOOTNOTES}]*) ?\)", r"\1"),
+    # Punctuation typed between footnotes, or on both sides of one.
+    (rf"([.,;:]{_RUN})(?: ?,{_RUN})+", _without_commas),
+    (rf"([.!?][\"”»]?{_RUN}) ?\.(?!\.)", r"\1"),
+    (rf"([,;:])({_RUN}) ?([.,;:])", r"\3\2"),
+    # A footnote may be all that separates two words.
+    (rf"(?<=[\w.,;:!?\"”»)%])({_RUN})(?=[^\W\u2e80-\U0003ffff]|[(“«]|\"\w)", r"\1 "),
+    (r"\. \. \.", "..."),
+    (r" (?=[,;:!?)]|\.(?![.\w]))", ""),
+    (rf"(\([{FOOTNOTES}]*) ", r"\1"),
+    (r"(?<=[^\W\d]{2})\.\.(?!\.)", "."),
+    (r"\.(?<=[a-z]{3}\.)(?=[A-Z][a-z]+ [a-z])", ". "),
 ]
+_TIDY = [(re.compile(pattern), replacement) for pattern, replacement in _TIDY_RULES]
 _REMNANT = re.compile(
     rf"[{HOLE}{SOUND}{AUTHOR}{{}}|\ufffd]|\[\[|\]\]|''|</?[a-zA-Z!]|/>|-->|==|://|&#?\w+;"
-    r"|\([,;:]|[,;:]\)|[,;:] ?[,;]|[,;:]\.(?!\.)"
+    r"|\[\d{1,3}\]|\([,;:]|[,;:]\)|[,;:] ?[,;]|[,;:]\.(?!\.)"
 )
 _COMPLETE = re.compile(rf"[{STOPS}{WIDE_STOPS}][{CLOSERS}]{{0,3}}$")
 _FIRST_WORD = re.compile(r"[\"'“‘«„「『(\[¿¡$€£]{0,3} ?(\w+)")

@@ -11,6 +11,9 @@ STOPS = ".!?…։؟۔।॥።"
 WIDE_STOPS = "。！？"
 CLOSERS = "\"'”’»“)\\]」』）"
 
+# The general splitter slows down sharply on long runs of unmatched quotation marks.
+_MAX_GENERAL_LENGTH = 10_000
+
 _END = re.compile(
     rf"(?P<stop>[{STOPS}{WIDE_STOPS}]+)(?P<tail>[{CLOSERS}{FOOTNOTES}{HOLE}]*)(?P<space> ?)"
 )
@@ -35,7 +38,8 @@ def split_sentences(paragraph: str, language: Language) -> list[str]:
 
 
 def _boundaries(text: str, language: Language) -> Iterator[int]:
-    general = None if language.starters else _general_boundaries(text, language.code)
+    by_rules = language.starters or len(text) > _MAX_GENERAL_LENGTH
+    general = None if by_rules else _general_boundaries(text, language.code)
     quotations = (found.span() for found in _QUOTATION.finditer(text))
     opened = closed = 0
     for end in _END.finditer(text):
