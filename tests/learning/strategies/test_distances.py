@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import NearestNeighbors
 
 from tamis.learning.strategies import anchors, badge, contrastive, coreset
-from tamis.learning.strategies.geometry import spread_out
+from tamis.learning.strategies.geometry import spread_out, squared_distances
 from tests.learning.strategies.queries import (
     Linear,
     Network,
@@ -197,10 +197,10 @@ def test_badge_draws_as_if_it_formed_the_gradients(model):
 
 def test_loose_bounds_do_not_bend_the_draw():
     points = np.array([[0.0], [1], [2], [3]])
-    squares, rng = cdist(points, points, "sqeuclidean"), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     bounds = np.array([5000, 3000, 4, 9])
     seconds = [
-        next(islice(spread_out(0, bounds, lambda a, b: squares[np.ix_(a, b)], rng), 1, None))
+        next(islice(spread_out(0, bounds, points.__getitem__, squared_distances, rng), 1, None))
         for _ in range(1400)
     ]
     assert chisquare(np.bincount(seconds)[1:], [100, 400, 900]).pvalue > 0.01

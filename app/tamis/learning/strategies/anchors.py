@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis.learning.strategies.geometry import directions, seeds
 from tamis.learning.strategies.query import Query
-from tamis.learning.strategies.ranking import CHUNK, chunks, top
+from tamis.learning.strategies.ranking import CHUNK, stored_chunks, top
 from tamis.learning.strategies.uncertainty import entropy
 from tamis.learning.task import Array, Rows
 
@@ -25,7 +25,7 @@ def _nearest(query: Query, anchors: Array, count: int) -> tuple[Array, Array]:
     """Each anchor's nearest candidates, as positions, and their cosines; nearest first."""
     positions = np.empty((len(anchors), 0), np.int64)
     cosines = np.empty((len(anchors), 0), np.float32)
-    for chunk in chunks(query, np.arange(len(query.candidates)), 4 * CHUNK):
+    for chunk in stored_chunks(query, np.arange(len(query.candidates)), 4 * CHUNK):
         found = anchors @ directions(query, query.candidates[chunk]).T
         cosines = np.hstack([cosines, found])
         positions = np.hstack([positions, np.broadcast_to(chunk, found.shape)])

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from tamis.learning.model import GivesHeadInput, Prediction
 from tamis.learning.strategies.geometry import spread_out, squared_norms
 from tamis.learning.strategies.query import Query
-from tamis.learning.strategies.ranking import NETWORK_CHUNK, chunks, predictions, scan
+from tamis.learning.strategies.ranking import NETWORK_CHUNK, predictions, scan
 from tamis.learning.strategies.uncertainty import sigma_of
 from tamis.learning.task import Array, Rows
 
@@ -35,31 +35,31 @@ def class_head(prediction: Prediction, scale: tuple[int, int], sigma: float | No
     return softmax(logits / sigma_of(prediction, sigma) ** 2, axis=-1)
 
 
-def _head_inputs(query: Query) -> Callable[[Array], Array]:
-    """Reads what the last layer sees, by position among the candidates."""
-    model = query.model
+def _head_inputs(query: Query) -> tuple[Callable[[Array], Array], Array]:
+    """A reader of what the last layer sees, by position, and each candidate's squared norm."""
 
     def read(rows: Rows) -> Array:
-        if isinstance(model, GivesHeadInput):
-            return model.head_input(query.pool, rows)
+        if isinstance(query.model, GivesHeadInput):
+            return query.model.head_input(query.pool, rows)
         return query.pool.embedding(rows)
 
     if query.deep:
-        return scan(query, read, NETWORK_CHUNK).astype(np.float32).__getitem__
-    return lambda positions: read(query.candidates[positions])
+        inputs = scan(query, read, NETWORK_CHUNK).astype(np.float32)
+        return inputs.__getitem__, squared_norms(inputs)
+    squares = scan(query, lambda rows: squared_norms(read(rows)))
+    return lambda positions: read(query.candidates[positions]), squares
 
 
 def _picks(query: Query, probabilities: Callable[[Prediction], Array]) -> Iterator[int]:
     r = np.concatenate([residuals_of(probabilities(part)) for part in predictions(query)])
-    h = _head_inputs(query)
-    positions = np.arange(len(r))
-    squares = np.concatenate([squared_norms(h(part)) for part in chunks(query, positions)])
+    h, squares = _head_inputs(query)
     norms = np.sqrt(squared_norms(r) * squares)
-    first = int(norms.argmax())
+    first, cut = int(norms.argmax()), r.shape[1]
     picks = spread_out(
         first,
         (norms + norms[first]) ** 2,
-        lambda a, b: gradient_distances(r[a], h(a), r[b], h(b)),
+        lambda positions: np.hstack([r[positions], h(positions)]),
+        lambda a, b: gradient_distances(a[:, :cut], a[:, cut:], b[:, :cut], b[:, cut:]),
         query.rng,
     )
     return (query.candidates[pick] for pick in picks)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tamis.learning.strategies.query import Query
-from tamis.learning.strategies.ranking import chunks, top
+from tamis.learning.strategies.ranking import stored_chunks, top
 from tamis.learning.task import Array, Rows
 
 _FIRST_BLOCK = 16
@@ -43,7 +43,7 @@ class Farthest:
             self.bounds >= self.bounds[leaders].min()
         )
         distances = self.bounds[leaders]
-        for positions in chunks(self._query, np.flatnonzero(unsure)):
+        for positions in stored_chunks(self._query, np.flatnonzero(unsure)):
             survivors = self._tighten(positions, distances.min())
             distances = np.sort(np.concatenate([distances, self.bounds[survivors]]))[-count:]
         return top(np.where(self._blocks_seen == len(self._blocks), self.bounds, -np.inf), count)

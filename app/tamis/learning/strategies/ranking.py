@@ -22,9 +22,21 @@ def chunks(query: Query, rows: Rows, length: int = CHUNK) -> Iterator[Rows]:
         yield rows[start : start + length]
 
 
+def stored_chunks(query: Query, positions: Array, length: int = CHUNK) -> Iterator[Array]:
+    """Chunks of positions among the candidates, in the pool's order: each opens few files."""
+    return chunks(query, positions[np.argsort(query.candidates[positions], kind="stable")], length)
+
+
 def scan(query: Query, score: Callable[[Rows], Array], length: int = CHUNK) -> Array:
-    """One score for each candidate."""
-    return np.concatenate([score(rows) for rows in chunks(query, query.candidates, length)])
+    """A score, or a vector, for each candidate."""
+    result = None
+    for positions in stored_chunks(query, np.arange(len(query.candidates)), length):
+        part = score(query.candidates[positions])
+        if result is None:
+            result = np.empty((len(query.candidates), *part.shape[1:]), part.dtype)
+        result[positions] = part
+    assert result is not None
+    return result
 
 
 def predictions(query: Query) -> Iterator[Prediction]:

@@ -8,7 +8,7 @@ from tamis.learning.strategies.geometry import directions, squared_distances
 from tamis.learning.strategies.kmeans import centres_of, cluster, members_of, silhouettes
 from tamis.learning.strategies.options import Aggregation
 from tamis.learning.strategies.query import Query
-from tamis.learning.strategies.ranking import chunks, in_turn, scan_predictions, top
+from tamis.learning.strategies.ranking import in_turn, scan, scan_predictions, top
 from tamis.learning.strategies.uncertainty import confidence_of
 from tamis.learning.task import Array
 
@@ -36,12 +36,8 @@ def _centres(query: Query) -> Array:
 def _placed(query: Query) -> tuple[Array, Array]:
     """Each candidate's cluster, and its squared distance from that cluster's centre."""
     centres = _centres(query)
-    clusters, distances = [], []
-    for rows in chunks(query, query.candidates):
-        squares = squared_distances(directions(query, rows), centres)
-        clusters.append(squares.argmin(axis=1))
-        distances.append(squares.min(axis=1))
-    return np.concatenate(clusters), np.concatenate(distances)
+    squares = scan(query, lambda rows: squared_distances(directions(query, rows), centres))
+    return squares.argmin(axis=1), squares.min(axis=1)
 
 
 def _cycle(query: Query, clusters: Array, scores: Array) -> Iterator[int]:
