@@ -11,7 +11,8 @@ from scipy.stats import chisquare, entropy
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import NearestNeighbors
 
-from tamis.learning.strategies import anchors, badge, contrastive, coreset
+from tamis.learning.strategies import anchors, badge, coreset
+from tamis.learning.strategies.contrastive import Divergences
 from tamis.learning.strategies.geometry import spread_out, squared_distances
 from tests.learning.strategies.queries import (
     Linear,
@@ -130,20 +131,27 @@ def test_the_subpool_grows_to_the_batch():
 
 def test_cal_worked_example():
     query = query_of([0, 1], classes([(0.9, 0.1), (0.5, 0.5)]), labelled=[0])
-    assert contrastive.divergences(query, 10) == pytest.approx(0.3681, abs=1e-4)
+    assert Divergences(query, 10).of([0]) == pytest.approx(0.3681, abs=1e-4)
 
 
-def test_cal_equals_scikit_learns_neighbours():
-    query, vectors, p = random_query(5000, 60)
-    near = NearestNeighbors(n_neighbors=10).fit(vectors[:60]).kneighbors(vectors[60:])[1]
-    expected = entropy(p[near], p[60:, None], axis=2).mean(axis=1)
-    assert contrastive.divergences(query, 10) == pytest.approx(expected, abs=1e-4)
+@pytest.mark.parametrize("labels", [2, 3])
+@pytest.mark.parametrize("labelled", [10, 60])
+def test_cal_equals_scikit_learns_neighbours(labels, labelled):
+    query, vectors, p = random_query(5000, labelled, 400)
+    p = p[:, :labels] / p[:, :labels].sum(axis=1, keepdims=True)
+    query = replace(query, pool_prediction=classes(p))
+    search = NearestNeighbors(n_neighbors=10).fit(vectors[:labelled])
+    near = search.kneighbors(vectors[labelled:], return_distance=False)
+    expected = entropy(p[near], p[labelled:, None], axis=2).mean(axis=1)
+    assert (Divergences(query, 10).bounds() >= expected).all()
+    found = expected[np.array(picks("cal", query)) - labelled]
+    assert found == pytest.approx(np.sort(expected)[::-1][:400], abs=1e-4)
 
 
 def test_cal_takes_the_oldest_of_equally_near_neighbours():
     prediction = classes([(0.9, 0.1), (0.2, 0.8), (0.5, 0.5), (0.5, 0.5)])
     query = query_of([0, 2, 1, 3], prediction, labelled=[0, 1])
-    assert contrastive.divergences(query, 1) == pytest.approx([0.3681, 0.1927], abs=1e-4)
+    assert Divergences(query, 1).of([0, 1]) == pytest.approx([0.3681, 0.1927], abs=1e-4)
 
 
 def test_diversity_equals_the_pairwise_form_and_ranks_a_copy_last():

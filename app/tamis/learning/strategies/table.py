@@ -23,10 +23,10 @@ _KOHL = "Kohl et al. (2024)"
 _PELICON = "Pelicon et al. (2024)"
 _BARBER = "Barber et al. (2025)"
 
-_LOW = "Low: reads the predictions once"
-_MEDIUM = "Medium: reads every item’s features"
-_PER_PICK = "High: one pass over the candidates for each pick"
-_CLUSTERING = "High: clusters the candidates in every round"
+_LOW = "Low (reads the predictions once)"
+_MEDIUM = "Medium (reads every item’s features)"
+_PER_PICK = "High (one pass over the candidates for each pick)"
+_CLUSTERING = "High (clusters the candidates in every round)"
 _CLUSTERING_ONCE = "Medium, after clustering once"
 
 
@@ -184,7 +184,7 @@ _ROWS = (
         "contrastive:select",
         ("class",),
         "Picks the items that the model judges differently from similar labelled ones.",
-        "Medium: compares every item with every labelled one",
+        "Medium (compares every item with every labelled one)",
         _needs("embeddings labels probabilities"),
         o.Contrastive,
         f"Margatina et al. (2021); {_ALPET}",
@@ -196,7 +196,7 @@ _ROWS = (
         "clusters:alps",
         ALL_KINDS,
         "Picks a varied set by which words surprise a language model. Needs no labels.",
-        "High at first: a language model reads each candidate once",
+        "High at first (a language model reads each candidate once)",
         _needs("mlm"),
         source=f"Yuan et al. (2020); {_ALPET}",
         departures="Uses surprisal vectors. The “ALPS” figures of Halitaj & Zubiaga came from "
@@ -338,7 +338,7 @@ _ROWS = (
         "dropout:dbal",
         ("class",),
         "Asks the network several times with parts switched off, and picks where it disagrees.",
-        "Very high: 10 network passes for each candidate",
+        "Very high (10 network passes for each candidate)",
         _needs("dropout"),
         o.Dropout,
         f"Gal et al. (2017); {_PELICON}",
@@ -350,7 +350,7 @@ _ROWS = (
         "dynamics:vog",
         ("class",),
         "Picks the items that the network found hardest to settle on while it trained.",
-        "Very high: 20 backward passes for each candidate",
+        "Very high (20 backward passes for each candidate)",
         _needs("gradients"),
         o.GradientVariance,
         f"Agarwal et al. (2022); {_PELICON}",
@@ -363,7 +363,7 @@ _ROWS = (
         "dynamics:data_map_draw",
         ("class",),
         "Picks imported labels to review: three that were easy to learn for each unclear one.",
-        "Low: reads what training recorded",
+        "Low (reads what training recorded)",
         _needs("dynamics"),
         o.DataMapDraw,
         f"Swayamdipta et al. (2020); {_PELICON}",
@@ -399,7 +399,7 @@ _ROWS = (
         "dropout:batchbald",
         ("class", "score"),
         "Picks a set that together settles the most of the network’s doubts.",
-        "Very high: one network pass for each candidate, and 10 more for the most uncertain",
+        "Very high (one network pass for each candidate, and 10 more for the most uncertain)",
         _needs("dropout probabilities"),
         o.BatchBald,
         f"Kirsch et al. (2019); {_BARBER}",
@@ -425,7 +425,7 @@ _ROWS = (
         "clusters:genai_difficulty",
         ("score",),
         "Asks an LLM which texts are hardest to score, and picks a varied set of those.",
-        "Very high at first: one LLM call for each candidate",
+        "Very high at first (one LLM call for each candidate)",
         _needs("embeddings llm"),
         source=_BARBER,
         departures="The paper gives neither model nor prompt. Ten texts are rated for each pick, "
