@@ -19,6 +19,10 @@ from tamis_workers.neural.layouts import Inputs, Piece
 from tamis_workers.neural.pretrained import load_pretrained
 
 
+class NoMaskedHead(TamisError):
+    """An encoder was asked to fill blanks, but was published without the layer that does."""
+
+
 class RowsInUse(nn.Module):
     """The rows of the embedding table that the training texts use.
 
@@ -168,7 +172,7 @@ class MaskedNetwork(Network):
         )
         head = model.get_output_embeddings()
         if report["missing_keys"] or head is None or head.out_features != model.config.vocab_size:
-            raise TamisError(
+            raise NoMaskedHead(
                 f"“{name}” has no trained masked-language-model head. Choose an encoder that has "
                 "one, such as google-bert/bert-base-multilingual-cased."
             )
