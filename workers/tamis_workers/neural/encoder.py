@@ -14,6 +14,7 @@ from tamis.learning.features.encoder import Encoder, Encoding
 from tamis.learning.model import ragged_index
 from tamis.learning.task import Array, Task
 from tamis_workers.neural.device import best_device, fast_dtype
+from tamis_workers.neural.forward import forward_for
 from tamis_workers.neural.pretrained import load_pretrained, load_tokenizer
 
 _VERSION = 1
@@ -44,7 +45,6 @@ class TransformerEncoder:
         self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        self._padding = tokenizer.pad_token_id or 0
         sample = self._tokenizer.encode("a")
         own = [place for place, source in enumerate(sample.sequence_ids) if source is not None]
         self._opening, self._closing = sample.ids[: own[0]], sample.ids[own[-1] + 1 :]
@@ -56,8 +56,7 @@ class TransformerEncoder:
         self._text_layers = _layers(_TEXT_DEPTHS.get(task.preset, (1.0,)), depth)
         self._word_layers = _layers(_WORD_DEPTHS, depth) if task.kind == "spans" else []
         self.revision = _revision(network, self._text_layers, self._word_layers)
-        self._network = network.to(device, dtype).eval()
-        self._device = device
+        self._forward = forward_for(network, device, dtype, depth)
         self._budget = 1024 if device.type == "cpu" else 32768
 
     def encode(self, texts: Sequence[str], words: Sequence[Array] | None = None) -> Encoding:
@@ -96,22 +95,17 @@ class TransformerEncoder:
         lengths = np.array([len(piece.ids) for piece in pieces])
         order = np.argsort(-lengths, kind="stable")
         while len(order):
-            longest = lengths[order[0]]
-            batch, order = np.split(order, [max(1, self._budget // longest)])
-            filled = np.arange(longest) < lengths[batch, None]
-            ids = np.full(filled.shape, self._padding)
-            ids[filled] = np.concatenate([pieces[i].ids for i in batch])
-            mask = torch.from_numpy(filled).to(self._device)
-            layers = self._network(
-                input_ids=torch.from_numpy(ids).to(self._device),
-                attention_mask=mask,
-                output_hidden_states=True,
-            ).hidden_states
-            text = torch.cat([layers[i] for i in self._text_layers], dim=-1).float()
-            sums[batch] = (text * mask[..., None]).sum(dim=1).cpu().numpy()
+            batch, order = np.split(order, [max(1, self._budget // lengths[order[0]])])
+            layers = self._forward(np.concatenate([pieces[i].ids for i in batch]), lengths[batch])
+            starts = np.cumsum(lengths[batch]) - lengths[batch]
+            text = torch.cat([layers[i] for i in self._text_layers], dim=1).float()
+            owners = torch.from_numpy(
+                np.repeat(np.eye(len(batch), dtype=np.float32), lengths[batch], 1)
+            )
+            sums[batch] = (owners.to(text.device) @ text).cpu().numpy()
             if keep_tokens:
-                word = torch.cat([layers[i] for i in self._word_layers], dim=-1)
-                for i, vectors in zip(batch, word.half().cpu().numpy(), strict=True):
+                word = torch.cat([layers[i] for i in self._word_layers], dim=1).half().cpu().numpy()
+                for i, vectors in zip(batch, np.split(word, starts[1:]), strict=True):
                     states[i] = vectors[len(self._opening) : lengths[i] - len(self._closing)]
         return sums, states
 
