@@ -37,7 +37,7 @@ def table_of(path: Path, archive: ZipFile, options: ReadOptions) -> Table:
                     or about.visible != SheetVisibleEnum.Visible
                 ):
                     continue
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 if grid := [cells for _, cells in islice(_cells(sheet), SAMPLE_ROWS)]:
                     names.append(about.name)
                     header = find_header(grid)

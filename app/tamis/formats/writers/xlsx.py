@@ -51,7 +51,7 @@ _SHEET_START = (
 _TEXT = '<c s="1" t="inlineStr"><is><t xml:space="preserve">'
 
 # What XML cannot hold, and underscores that would read as the start of such an escape.
-_CONTROLS = [*map(chr, range(9)), *map(chr, range(11, 32)), "\ufffe", "\uffff"]
+_CONTROLS = [*map(chr, range(9)), "\v", "\f", *map(chr, range(14, 32)), "\ufffe", "\uffff"]
 _NEEDS_ESCAPE = re.compile(f"[{''.join(_CONTROLS)}]|_(?=x[0-9a-fA-F]{{4}})")
 
 
@@ -96,6 +96,8 @@ def _cells(name: str, values: Sequence[Any], batch: Sequence[Sequence[Any]]) -> 
         texts = [_NEEDS_ESCAPE.sub(lambda m: f"_x{ord(m[0]):04X}_", text) for text in texts]
     if "&" in joined or "<" in joined or ">" in joined:
         texts = [t.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;") for t in texts]
+    if "\r" in joined:
+        texts = [text.replace("\r", "&#13;") for text in texts]
     return [
         # Excel keeps 15 digits of a number.
         f"<c><v>{text}</v></c>"
