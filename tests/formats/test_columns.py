@@ -22,8 +22,16 @@ def test_the_plainest_name_wins():
     }
 
 
+def test_a_label_name_fits_the_kind():
+    columns = ["text", "class", "score"]
+    found = [guess_roles(columns, [], kind).get("label") for kind in ("class", "score", "spans")]
+    assert found == ["class", "score", None]
+
+
 def test_a_lone_column_is_the_text():
     assert guess_roles(["Opinions"], []) == {"text": "Opinions"}
+    assert guess_roles(["article"], []) == {"text": "article"}
+    assert guess_roles(["label"], []) == {"label": "label"}
 
 
 def test_a_repeating_parent_id_is_not_the_id():

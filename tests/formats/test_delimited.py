@@ -36,6 +36,7 @@ def test_delimiters_and_encodings(delimiter, encoding):
         saved(lineterminator="\n"),
         saved(lineterminator="\r", quoting=csv.QUOTE_ALL),
         saved().rstrip(),
+        f"```csv\n{saved()}```\n",
         "sep=;\r\n" + saved(delimiter=";"),
         "Comments\n\n" + saved(),
         "Review of May, second part\n" + saved(),
@@ -89,7 +90,9 @@ def test_ragged_rows_are_reported_and_reading_goes_on():
 
 @pytest.mark.parametrize("later", ["plain", '"quoted, this"', 'he is 5"'])
 @pytest.mark.parametrize("between", [0, 1, 30_000])
-@pytest.mark.parametrize("layout", ["{id},{text},{label}", "{text},{label}", "{id},{text}"])
+@pytest.mark.parametrize(
+    "layout", ["{id},{text},{label}", "{text},{label}", "{id},{text}", "{label},{text}"]
+)
 def test_an_unclosed_quote_costs_one_row(later, between, layout):
     texts = ["first", '"never closed', *["fine"] * between, later, "last"]
     lines = [layout.format(id=n, text=text, label="ok") for n, text in enumerate(texts)]

@@ -42,6 +42,19 @@ def test_a_file_that_unpacks_past_the_limit(texts):
         read(parquet(text=texts), "a.parquet", max_bytes=1_000_000)
 
 
+def test_damaged_metadata_never_ends_the_process():
+    content = parquet(text=["a"])
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    refused = 0
+    for at in range(footer, footer + 150):
+        for byte in (b"\x00", b"\x16"):
+            try:
+                read(content[:at] + byte + content[at + 1 :], "a.parquet")
+            except FormatError:
+                refused += 1
+    assert refused
+
+
 def test_a_cut_file():
     with pytest.raises(FormatError, match="cannot be read"):
         read(parquet(text=["a"])[:-20], "a.parquet")

@@ -7,6 +7,13 @@ from typing import Any
 
 from tamis.formats.table import BadRow, Row
 
+# A comment's score is its votes, and an essay's class is where it was written.
+_LABELS_OF = {
+    "class": "class category classe clase categoria",
+    "score": "score grade nota pontuacao puntuacio puntuacion",
+    "spans": "entities spans",
+}
+
 # The best name comes first. English, then Portuguese, Catalan and Spanish, without accents.
 _NAMES = {
     "text": "text texto testo comment_text comment essay essay_text full_text sentence tweet "
@@ -19,8 +26,7 @@ _NAMES = {
     "doc_id document_id uuid identifier identificador",
     "given": "given given_label old_label original_label noisy_label previous_label "
     "rotulo_original etiqueta_original",
-    "label": "label labels gold_label class category score grade entities spans "
-    "rotulo etiqueta classe clase categoria nota pontuacao puntuacio puntuacion",
+    "label": "label labels gold_label rotulo etiqueta " + " ".join(_LABELS_OF.values()),
     "previous": "previous previous_sentence previous_text prev anterior frase_anterior",
     "next": "next next_sentence next_text seguinte seguent siguiente frase_seguinte "
     "frase_seguent frase_siguiente",
@@ -52,10 +58,13 @@ def roles_by_name(columns: Sequence[str]) -> dict[str, str]:
     return {role: roles[role] for role in ROLES if role in roles}
 
 
-def guess_roles(columns: Sequence[str], sample_rows: SampleRows = ()) -> dict[str, str]:
+def guess_roles(
+    columns: Sequence[str], sample_rows: SampleRows = (), kind: str | None = None
+) -> dict[str, str]:
     """The column for each role that one can be found for. `text` may be missing."""
-    roles = roles_by_name(columns)
-    if len(columns) == 1 and not roles:
+    unfit = {name for other, names in _LABELS_OF.items() if other != kind for name in names.split()}
+    roles = roles_by_name([name for name in columns if not kind or _key(name) not in unfit])
+    if len(columns) == 1 and roles.keys().isdisjoint(("id", "given", "label")):
         return {"text": columns[0]}
     # A `comment_id` or `document_id` that repeats names a parent, and would merge items.
     if "id" in roles and _key(roles["id"]) != "id":

@@ -20,6 +20,8 @@ UNDECODABLE = "\udfff"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Excel on a Mac still saves Mac Roman. Rarer encodings win on short files by chance.
 _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+_OPENING_FENCE = re.compile(r"```\w*(?=[\r\n])")
+_CLOSING_FENCE = re.compile(r"(?<![^\r\n])```\s*\Z")
 _BLOCK = 1 << 17
 _SAMPLE = 1 << 16
 _SAMPLED_BLOCKS = 2048
@@ -99,7 +101,13 @@ class Text:
         file.seek(0)
         self._file, self._size = file, size
         self._decoded = io.TextIOWrapper(file, self.encoding, "tamis.mark", newline="")
+        self._fenced = False
         self.head = self._block().lstrip("\ufeff")
+
+    def drop_fence(self) -> None:
+        """A table that was copied from a chat or a web page may be inside a Markdown fence."""
+        if opening := _OPENING_FENCE.match(self.head):
+            self.head, self._fenced = _CLOSING_FENCE.sub("", self.head[opening.end() :]), True
 
     def _block(self) -> str:
         try:
@@ -107,6 +115,7 @@ class Text:
         except UnicodeError:
             raise FormatError(f"The file is not {self.encoding}. Pick another encoding.") from None
         self.damaged = self.damaged or UNDECODABLE in block
+        block = _CLOSING_FENCE.sub("", block) if self._fenced else block
         return block.replace("\0", "\ufffd")
 
     def blocks(self) -> Iterator[str]:
@@ -138,7 +147,9 @@ class Text:
 @contextmanager
 def open_text(path: Path, options: ReadOptions) -> Iterator[Text]:
     with path.open("rb") as file:
-        yield Text(file, path.stat().st_size, options)
+        text = Text(file, path.stat().st_size, options)
+        text.drop_fence()
+        yield text
 
 
 def split_lines(text: str) -> list[str]:

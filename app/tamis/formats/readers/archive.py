@@ -18,7 +18,8 @@ from tamis.formats.table import BadRow, FormatError, ReadOptions, Row, Table
 from tamis.formats.text import UNDECODABLE, Text, storable
 from tamis.formats.tools.doccano import ANNOTATOR
 
-_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+# Folders, and what systems and editors leave in them.
+_CLUTTER = re.compile(r"(^|/)($|__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def _table(path: Path, name: str, archive: ZipFile, options: ReadOptions) -> Tab
     if docx.BODY in names:
         row = Row(1, {"id": storable(name), "text": docx.document_text(archive)})
         return Table("docx", ["id", "text"], iter([row]), unit="file")
-    members = [m for m in archive.infolist() if not m.is_dir() and not _CLUTTER.search(_name(m))]
+    members = [m for m in archive.infolist() if not _CLUTTER.search(_name(m))]
     members.sort(key=lambda m: re.sub(r"\d+", lambda n: n[0].zfill(20), _name(m).casefold()))
     suffixes = set(map(_suffix, members))
     if suffixes == {".jsonl"}:

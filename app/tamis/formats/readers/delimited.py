@@ -82,7 +82,7 @@ class _Parser:
         self.columns = list(map(formulas.unescape, names)) if self.exported else names
         self.notes = dialect.header.notes(dialect.grid)
         sample = dialect.grid[dialect.header.first_row :]
-        self._last_cells = {row[-1] for row in sample if len(row) == len(names)} - {""}
+        self._end_cells = {end: {row[end] for row in sample} - {""} for end in (0, -1)}
         self._joined_lines = False
 
     def rows(self) -> Iterator[Row | BadRow]:
@@ -147,11 +147,12 @@ class _Parser:
         ids = {_DIGITS.sub("0", row[0]) for row in rows}
         if len(ids) == 1 and "0" in ids.pop():
             return True
-        if all(row[-1] in self._last_cells for row in rows):
+        if any(all(row[end] in seen for row in rows) for end, seen in self._end_cells.items()):
             return True
-        # People do not type tabs in prose, nor commas with no space after them.
-        tight = all(len(row) == len(self.columns) > 2 for row in rows) and len(rows) > 2
-        return tight and not any(cell.startswith(" ") for row in rows for cell in row)
+        # People do not type tabs within prose, nor commas with no space after them.
+        even = all(len(row) == len(self.columns) == filled(row) for row in rows)
+        tight = not any(cell.startswith(" ") for row in rows for cell in row)
+        return even and (delimiter == "\t" or (tight and min(len(rows), len(self.columns)) > 2))
 
     def _repaired(self, line: int, lines: list[str]) -> tuple[Row | BadRow, int]:
         """What to make of lines that are not valid CSV, and how many of them that takes."""

@@ -37,7 +37,7 @@ class Dialect:
 
 
 def find_dialect(head: str, delimiter: str | None) -> Dialect:
-    lines = split_lines(head)
+    lines = split_lines(head[: MAX_RECORD // 32])
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         lines[0], delimiter = "\n", delimiter or hint[1]
     delimiter = {"\\t": "\t", "tab": "\t"}.get(delimiter or "", delimiter)

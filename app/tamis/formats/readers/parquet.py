@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,24 +49,33 @@ class _Reader:
         self.columns = distinct(storable(file.schema_arrow.names))
         check_columns(len(self.columns))
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        chunks = [[g.column(index) for index in range(g.num_columns)] for g in groups]
-        size = sum(max(c.total_uncompressed_size, c.num_values) for g in chunks for c in g)
+        size = sum(max(group.total_byte_size, group.num_rows) for group in groups)
         check_size(size, options, unpacked=True)
-        # Every row of a batch may repeat the longest text of a dictionary.
-        longest = max((sum(map(_longest_repeat, group)) for group in chunks), default=0)
-        self._batch_rows = max(1, min(2048, _BATCH_BYTES // max(longest, 1)))
         self._label_names = _label_names(file.schema_arrow.metadata or {})
 
     def rows(self) -> Records:
         size = 0
         with _reporting_damage():
-            for batch in self._file.iter_batches(self._batch_rows, use_threads=False):
+            for batch in self._batches():
                 size += sum(_decoded(column).nbytes for column in batch.columns)
                 check_size(size, self._options, unpacked=True)
                 values = map(self._values, self.columns, map(_decoded, batch.columns))
                 for cells in zip(*values, strict=True):
                     self.done += 1
                     yield Row(self.done, dict(zip(self.columns, cells)))  # noqa: B905
+
+    def _batches(self) -> Iterator[Any]:
+        for index in range(self._file.num_row_groups):
+            batches = partial(self._file.iter_batches, row_groups=[index], use_threads=False)
+            # Reading reports damaged column metadata. Asking for it first would abort the process.
+            if next(batches(1), None) is None:
+                continue
+            group = self._file.metadata.row_group(index)
+            chunks = [group.column(number) for number in range(group.num_columns)]
+            check_size(sum(chunk.num_values for chunk in chunks), self._options, unpacked=True)
+            # Every row of a batch may repeat the longest text of a dictionary.
+            longest = max(sum(map(_longest_repeat, chunks)), 1)
+            yield from batches(max(1, min(2048, _BATCH_BYTES // longest)))
 
     def _values(self, name: str, column: Any) -> list[Any]:
         values, type = column.to_pylist(), column.type

@@ -51,6 +51,6 @@ def _by_line(text: Text) -> Table:
             if text.damaged and UNDECODABLE in line:
                 yield text.undecodable(number, line)
             elif not line.isspace():
-                yield Row(number, {"text": line.rstrip("\r\n")})
+                yield Row(number, {"text": line.rstrip()})
 
     return Table("text", ["text"], rows(), text.share_read, encoding=text.encoding)

@@ -11,6 +11,9 @@ from tamis.formats.table import BadRow, OutsideAnswer, Row
 Record = dict[str, Any]
 Records = Iterator[Row | BadRow]
 
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+"""What comes of reading a record whose fields have other types than the tool writes."""
+
 
 class RecordError(Exception):
     """One record cannot be used. The message says why."""
@@ -56,7 +59,7 @@ def _converted(tool: Tool, row: Row) -> Row | BadRow:
         problem = str(error)
     except KeyError as error:
         problem = f"It lacks “{error.args[0]}”, which a {tool.name} record has."
-    except (TypeError, AttributeError, ValueError, IndexError):
+    except MISSHAPEN:
         problem = f"It is not shaped like a {tool.name} record. Export it again."
     return BadRow(row.line, problem, str(row.cells))
 

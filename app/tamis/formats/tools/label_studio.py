@@ -6,7 +6,7 @@ from typing import Any
 
 from tamis.formats.columns import guess_roles, suggest_text_column
 from tamis.formats.table import OutsideAnswer
-from tamis.formats.tools.conversion import Record, RecordError, Tool, single, with_extras
+from tamis.formats.tools.conversion import MISSHAPEN, Record, RecordError, Tool, single, with_extras
 from tamis.formats.tools.offsets import spans_in
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
@@ -21,7 +21,7 @@ class LabelStudio(Tool):
         """The controls that make up the label, each with its type."""
         tasks = []
         for record in sample:
-            with suppress(KeyError, TypeError, AttributeError):
+            with suppress(*MISSHAPEN):
                 task = self.task(record)
                 results = [r for a in _annotations(task) for r in a["result"] if _type(r)]
                 tasks.append((dict(task["data"]), results))
@@ -157,7 +157,7 @@ def _text_field(tasks: list[tuple[Record, list[Record]]]) -> str:
         count = 0
         for data, results in tasks[:20]:
             for span in (result["value"] for result in results[:20]):
-                with suppress(RecordError, KeyError, TypeError, AttributeError):
+                with suppress(RecordError, *MISSHAPEN):
                     spans_in(data[field], [(span["start"], span["end"], "", span["text"])])
                     count += 1
         return count
