@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.formats.files import cells, outline, read, zipped
+from tests.formats.files import EXPORTED, cells, outline, read, zipped
 
 
 def lines(*records):
@@ -135,6 +135,13 @@ def test_doccano_zip_with_a_file_for_each_user():
     ]
     [row, _] = read(zipped({"all.jsonl": file(["ok"], [])}), "a.zip").rows
     assert (row.cells, row.answers) == ({"id": 0, "text": "Nice", "label": "ok"}, [])
+
+
+def test_an_export_of_tamis_is_not_taken_for_the_tool_its_items_came_from():
+    record = dict.fromkeys(EXPORTED) | {"text": "🚀 Paris now", "label": [[2, 7, "LOC"]]}
+    record |= {"annotation_approver": "ana", "Comments": ["Sure?"]}
+    assert cells(lines(record), "a.jsonl") == [record]
+    assert cells(zipped({"all.jsonl": lines(record)}), "a.zip") == [record]
 
 
 def test_old_doccano():

@@ -50,6 +50,11 @@ _RANKED = {
 }
 
 
+def is_export(columns: list[str]) -> bool:
+    """Whether these are the columns of an export of Tamis."""
+    return columns[:6] == ["id", "text", "label", "source", "given", "suggestion"]
+
+
 def roles_by_name(columns: Sequence[str]) -> dict[str, str]:
     named = [(*found, column) for column in columns if (found := _RANKED.get(_key(column)))]
     roles: dict[str, str] = {}

@@ -5,19 +5,20 @@ An apostrophe goes before such a text, and comes off again only in a file that T
 
 import re
 
+from tamis.formats.columns import is_export
+
 FIRST_CHARACTERS = frozenset("=+-@\t\r\n'")
 
 # No other program quotes the second name alone, and every CSV parser reads it as usual.
 SIGNATURE = 'id,"text"'
-# A spreadsheet that saves the export again drops those quotes, but keeps these columns.
-_EXPORT_COLUMNS = ["id", "text", "label", "source", "given", "suggestion"]
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 
 
-def is_export(head: str, columns: list[str]) -> bool:
+def is_escaped(head: str, columns: list[str]) -> bool:
     signed = head.startswith(SIGNATURE) and '"' not in head[len(SIGNATURE) :][:2]
-    return signed or columns[: len(_EXPORT_COLUMNS)] == _EXPORT_COLUMNS
+    # A spreadsheet that saves the export again drops those quotes, but keeps its columns.
+    return signed or is_export(columns)
 
 
 def escape(cell: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile, ZipInfo
 
+from tamis.formats.columns import is_export
 from tamis.formats.limits import FileTooLarge, check_record, check_size
 from tamis.formats.readers import conll, delimited, docx, json, xlsx
 from tamis.formats.readers.dialect import find_dialect
@@ -89,8 +90,9 @@ def _json_lines(archive: ZipFile, members: list[ZipInfo], options: ReadOptions) 
     first = next((row.cells for row in plain.rows if isinstance(row, Row)), {})
     # Its older records have no mark of their own, so only its usual file names tell.
     usual = any(_name(member) in ("all.jsonl", "admin.jsonl") for member in members)
-    older = usual and isinstance(first.get("label"), list) and "suggestion" not in first
+    older = usual and isinstance(first.get("label"), list)
     tool = "doccano" if plain.format == "doccano" or older else None
+    tool = None if is_export(list(first)) else tool
     table = records_table("jsonl", records(by_doccano=bool(tool)), "line", tool)
     table.share_read = lambda: texts[0].share_read() if len(members) == 1 else 0.5
     return table

@@ -77,7 +77,7 @@ class _Window:
 class _Parser:
     def __init__(self, text: Text, dialect: Dialect) -> None:
         self.text, self.dialect = text, dialect
-        self.exported = formulas.is_export(text.head, dialect.header.columns)
+        self.exported = formulas.is_escaped(text.head, dialect.header.columns)
         names = dialect.header.columns
         self.columns = list(map(formulas.unescape, names)) if self.exported else names
         self.notes = dialect.header.notes(dialect.grid)

@@ -19,7 +19,7 @@ from tamis.formats.readers.records import Records, records_table
 from tamis.formats.table import FormatError, ReadOptions, Row, Table
 from tamis.formats.text import storable
 
-_BATCH_BYTES = 1 << 28
+_BATCH_BYTES = 1 << 27
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from tamis.formats.columns import is_export
 from tamis.formats.header import SAMPLE_ROWS
 from tamis.formats.limits import MAX_RECORD, check_columns
 from tamis.formats.table import BadRow, Row, Table
@@ -26,6 +27,9 @@ def records_table(format: str, records: Records, unit: str, tool: str | None = N
     sample = [row.cells for row in head if isinstance(row, Row)]
     records = chain(head, records)
     tool = tool or next((n for n, t in _TOOLS.items() if any(map(t.recognises, sample))), None)
+    # An export of Tamis carries the columns that its items came with, a tool's marks included.
+    if sample and is_export(list(sample[0])):
+        tool = None
     if tool:
         table.format = tool
         records = convert(_TOOLS[tool](sample, table.notes), records)

@@ -23,10 +23,10 @@ class Doccano(Tool):
     def recognises(record: Record) -> bool:
         if "annotation_approver" in record:
             return True
-        if "id" not in record or "suggestion" in record:  # Tamis keeps imported columns.
+        if "id" not in record:
             return False
         labelled = any(isinstance(record.get(field), list) for field in _LABEL_FIELDS)
-        marked = isinstance(record.get("Comments"), list) or ANNOTATOR in record
+        marked = isinstance(record.get("Comments"), list)
         entities = record.get("entities")
         related = "relations" in record and "start_offset" in str(entities)
         return labelled and (marked or related or isinstance(record.get("data"), str))

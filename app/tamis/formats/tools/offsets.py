@@ -22,6 +22,7 @@ def spans_in(text: str, spans: Iterable[QuotedSpan], *, utf16: bool = False) -> 
     halves = [m.start() + 1 + n for n, m in enumerate(_ASTRAL.finditer(text))]
     breaks = [m.start() - n for n, m in enumerate(re.finditer("\r\n", text))]
     countings = [(halves, -1)] if utf16 else [([], 0), (halves, -1), (breaks, 1)]
+    moved: list[list[Any]]
     for marks, step in countings:
         moved = [[*(at + step * bisect_left(marks, at) for at in s[:2]), str(s[2])] for s in spans]
         splits = step < 0 and not set(marks).isdisjoint(at for s in spans for at in s[:2])

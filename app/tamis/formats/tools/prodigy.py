@@ -20,7 +20,7 @@ class Prodigy(Tool):
     def recognises(record: Record) -> bool:
         decided = record.get("answer") in ("accept", "reject", "ignore")
         marked = any(name in record for name in ("_task_hash", "spans", "accept"))
-        return decided and marked and "text" in record and "suggestion" not in record
+        return decided and marked and "text" in record
 
     def item(self, record: Record) -> tuple[Record, list[OutsideAnswer]]:
         rest = {k: v for k, v in record.items() if k not in _ANSWER_FIELDS and k[:1] != "_"}

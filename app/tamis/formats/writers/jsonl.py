@@ -61,7 +61,7 @@ def _first_of_their_shape(batch: Sequence[Sequence[Any]], seen: list[set[Hashabl
     return firsts
 
 
-def _shape(value: Any) -> Hashable:
+def _shape(value: Any) -> Any:
     if isinstance(value, dict):
         return frozenset(zip(value, map(_shape, value.values()), strict=True))
     if isinstance(value, list | tuple):
