@@ -86,7 +86,7 @@ _ROWS = (
         "Picks the texts that teach the model most for each word read.",
         _LOW,
         _needs("probabilities"),
-        source="Tamis",
+        source="Tamis, after Settles et al. (2008)",
         reads_all=True,
     ),
     Strategy(
@@ -223,8 +223,8 @@ _ROWS = (
         _needs("embeddings"),
         o.Typicality,
         "Hacohen et al. (2022)",
-        "Forms at most 500 clusters unless the batch is larger, and measures typicality over 5 "
-        "neighbours, as scikit-activeml does.",
+        "Measures typicality over 5 neighbours, as scikit-activeml does. Forms at most 500 "
+        "clusters, unless the batch is larger.",
         cap=20_000,
     ),
     Strategy(
@@ -285,6 +285,7 @@ _ROWS = (
         _needs("labels tfidf"),
         source=_KOHL,
         departures="TF-IDF covers character n-grams as well as words.",
+        cap=100_000,
     ),
     Strategy(
         "representative-diversity",
