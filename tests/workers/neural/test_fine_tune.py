@@ -1,3 +1,5 @@
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -148,6 +150,7 @@ def test_continues_from_the_last_model_without_changing_it(learner):
     restarted = data.fit(learner, {"epochs": 1}, previous=last)
     assert continued.members[0].losses[0] < 0.3 < restarted.members[0].losses[0]
     np.testing.assert_array_equal(last.predict(data.pool, TEST).probabilities, before)
+    assert len(continued.members[0].network.table._forward_hooks) == 1
 
 
 def test_restarts_when_the_labels_have_changed(tmp_path):
@@ -156,9 +159,26 @@ def test_restarts_when_the_labels_have_changed(tmp_path):
     model = data.fit(options={"epochs": 1, "start": "previous"}, previous=last)
     assert model.predict(data.pool, TEST).probabilities.shape == (len(TEST), 3)
     last.save(tmp_path)
-    with pytest.raises(TamisError, match="labels have changed"):
-        LEARNERS["fine-tune"].load(tmp_path, data.task)
+    for labels in (data.task.labels, ("bad", "good")):
+        with pytest.raises(TamisError, match="labels have changed"):
+            LEARNERS["fine-tune"].load(tmp_path, replace(data.task, labels=labels))
+    renamed = replace(data.task, labels=("fine", "bad"), former_labels=(("good", "fine"),))
+    assert case("class").quality(LEARNERS["fine-tune"].load(tmp_path, renamed)) > 0.9
     assert data.fit(options={"epochs": 1, "encoder": str(tmp_path)}) is not None
+
+
+@pytest.mark.parametrize("learner", ["fine-tune", "pet"])
+def test_a_dropped_model_frees_its_weights_at_once(learner):
+    gc.disable()
+    try:
+        model = case("class").fit(
+            learner, {"epochs": 1}, validation=case("class").labels(VALIDATION)
+        )
+        weights = weakref.ref(model.members[0].network.table.weight)
+        del model
+        assert weights() is None
+    finally:
+        gc.enable()
 
 
 class Cancelled(Exception):

@@ -44,11 +44,13 @@ class DeepModel:
         return self.training_notes + notes
 
     def predict(self, pool: Pool, rows: Rows) -> Prediction:
-        return self._predict(pool, rows, self._reporter("Predicting"))
+        return self._predict(pool, rows, reporter(self.progress, "Predicting"))
 
     def dropout_samples(self, pool: Pool, rows: Rows, passes: int, seed: int) -> Iterator[Array]:
         for number in range(passes):
-            report = _part(self._reporter(f"Dropout pass {number + 1} of {passes}"), number, passes)
+            report = _part(
+                reporter(self.progress, f"Dropout pass {number + 1} of {passes}"), number, passes
+            )
             yield self._predict(pool, rows, report, (seed, number)).probabilities
 
     def head_input(self, pool: Pool, rows: Rows) -> Array:
@@ -56,7 +58,9 @@ class DeepModel:
         member = self.members[0]
         network, done = member.network, 0
         vectors = np.zeros((len(rows), network.head.in_features), np.float32)
-        for count, inputs, report in _chunks(member, pool, rows, self._reporter("Reading items")):
+        for count, inputs, report in _chunks(
+            member, pool, rows, reporter(self.progress, "Reading items")
+        ):
             sizes = np.array([len(words) for words in inputs.words] or [1] * count)
             if inputs.pieces:
                 states = network.infer(inputs, report, member.output_states)
@@ -76,7 +80,9 @@ class DeepModel:
                 "for a strategy that needs gradients has them. Run a new round."
             )
         scores, done = np.empty(len(rows)), 0
-        for count, inputs, report in _chunks(member, pool, rows, self._reporter("Gradients")):
+        for count, inputs, report in _chunks(
+            member, pool, rows, reporter(self.progress, "Gradients")
+        ):
             chunk = slice(done, done := done + count)
             scores[chunk] = gradient_variance(
                 member.network,
@@ -100,7 +106,7 @@ class DeepModel:
         self, pool: Pool, rows: Rows, report: Report, dropout: Sequence[int] | None = None
     ) -> tuple[Array, list[Array]]:
         """The weighted mean of the members' logits, and for a tagger each item's words."""
-        total, nothing = [], np.empty((0, len(self.objective.names)), np.float32)
+        each, nothing = [], np.empty((0, len(self.objective.names)), np.float32)
         for number, member in enumerate(self.members):
             logits, words, cut = [nothing], [], 0
             masks: AbstractContextManager[None] = nullcontext()
@@ -116,16 +122,18 @@ class DeepModel:
             if len(self.members) > 1:
                 member.network.park()
             self._truncated = max(self._truncated, (len(rows), cut))
-            total.append(member.weight * np.concatenate(logits))
-        return sum(total) / sum(member.weight for member in self.members), words
+            each.append(np.concatenate(logits))
+        weights = np.array([member.weight for member in self.members], np.float32)
+        return np.tensordot(weights / weights.sum(), np.stack(each), axes=1), words
 
     def _predict(
         self, pool: Pool, rows: Rows, report: Report, dropout: Sequence[int] | None = None
     ) -> Prediction:
         return self.objective.predict(*self.logits(pool, rows, report, dropout))
 
-    def _reporter(self, step: str) -> Report:
-        return lambda share: self.progress(share, step)
+
+def reporter(progress: Progress, step: str) -> Report:
+    return lambda share: progress(share, step)
 
 
 def truncation_note(cut: int, read: int, which: str, window: int) -> str:

@@ -204,7 +204,7 @@ class Cloze:
             excess = len(ids) - len(places) + len(self._masks) - self.tokens.room
             if excess > 0:
                 truncated += 1
-                end = overlapping(encoding, *text)[-1] + 1
+                end = max(set(overlapping(encoding, *text)) - set(places)) + 1
                 del ids[end - excess : end]
                 if end <= mask:
                     mask, stop = mask - excess, stop - excess

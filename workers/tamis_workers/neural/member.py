@@ -1,6 +1,6 @@
 """One network, with the layout in which it reads passages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,7 +21,11 @@ from tamis_workers.neural.layouts import (
 from tamis_workers.neural.network import MaskedNetwork, Network
 from tamis_workers.neural.pretrained import load_pretrained, load_tokenizer
 
-_LAYOUTS = {"text": TextAlone, "context": WithContext, "words": WordWindows}
+_LAYOUTS: dict[str, Callable[[Tokens], Layout]] = {
+    "text": TextAlone,
+    "context": WithContext,
+    "words": WordWindows,
+}
 
 
 @dataclass

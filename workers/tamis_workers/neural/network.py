@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.hooks import RemovableHandle
 from transformers import AutoModelForMaskedLM
 
 from tamis.errors import TamisError
@@ -37,8 +38,9 @@ class RowsInUse(nn.Module):
         self.places[self.ids] = torch.arange(len(ids), device=table.device)
         self.weight = nn.Parameter(table.detach()[self.ids])
 
-    def forward(self, ids: Tensor, frozen: Tensor) -> Tensor:
-        places = self.places[ids]
+    def forward(self, _: nn.Module, ids: tuple[Tensor], frozen: Tensor) -> Tensor:
+        """A forward hook for the table."""
+        places = self.places[ids[0]]
         trained = functional.embedding(places.clamp(min=0), self.weight)
         return torch.where(places[..., None] >= 0, trained, frozen)
 
@@ -53,7 +55,7 @@ class Network(nn.Module):
         self.precision = fast_dtype(self.device)
         self.budget = TokenBudget(self.device)
         self.rows: RowsInUse | None = None
-        self.table.register_forward_hook(self._use_trained_rows)
+        self._rows_hook: RemovableHandle | None = None
         self.eval()
 
     @property
@@ -93,16 +95,16 @@ class Network(nn.Module):
 
     def unfreeze(self, ids: Iterable[int], *, freeze_embeddings: bool) -> None:
         """Makes ready to train on texts with these token ids."""
-        self.rows = None
+        if self._rows_hook:
+            self._rows_hook.remove()
+        self.rows = self._rows_hook = None
         self.requires_grad_(True)
         self.embedding_layer.requires_grad_(not freeze_embeddings)
         # Subclasses scale their output, so their rows cannot simply be stood in for.
         if not freeze_embeddings and type(self.table) is nn.Embedding:
             self.table.requires_grad_(False)
             self.rows = RowsInUse(self.table.weight, np.unique(np.fromiter(ids, np.int64)))
-
-    def _use_trained_rows(self, _: nn.Module, arguments: tuple[Tensor], frozen: Tensor) -> Tensor:
-        return frozen if self.rows is None else self.rows(arguments[0], frozen)
+            self._rows_hook = self.table.register_forward_hook(self.rows)
 
     def store_rows(self) -> None:
         """Writes the trained rows into the table, which makes `model` complete by itself."""

@@ -18,7 +18,7 @@ from tamis.learning.learners.recipes import recipe_for
 from tamis.learning.model import Training
 from tamis.learning.task import Array, Labels, Progress
 from tamis_workers.neural import fitting
-from tamis_workers.neural.deep_model import DeepModel
+from tamis_workers.neural.deep_model import DeepModel, reporter
 from tamis_workers.neural.fine_tune import load, new_member
 from tamis_workers.neural.layouts import Cloze, Piece
 from tamis_workers.neural.member import Member, open_member
@@ -106,7 +106,7 @@ def _teachers(
                 Cloze(member.tokens, other["pattern"], other["verbalizers"])
         inputs = member.layout.read(passages)
         if options["weighting"] == "accuracy" and len(forms) > 1 and not previous:
-            trying = partial(fitting.within(stage, 0, 0), step="Trying the pattern")
+            trying = reporter(fitting.within(stage, 0, 0), "Trying the pattern")
             guesses = member.network.infer(inputs, trying).argmax(1)
             member.weight = max(float((guesses == labels.values).mean()), 0.01)
         lesson = Lesson(inputs, objective.targets(labels.values, ()), objective)
@@ -163,7 +163,7 @@ def _student(training: Training, teacher: DeepModel, labels: Labels) -> DeepMode
     unlabelled = training.rng.permutation(np.setdiff1d(training.unlabelled, labels.rows))
     unlabelled = unlabelled[~np.isin(unlabelled, training.validation.rows)]
     rows = np.concatenate([labels.rows, unlabelled[: training.options["distil_items"]]])
-    asking = partial(fitting.within(training.progress, 0.5, 0.7), step="Asking the ensemble")
+    asking = reporter(fitting.within(training.progress, 0.5, 0.7), "Asking the ensemble")
     logits, _ = teacher.logits(pool, rows, asking)
     teacher.members.clear()
 

@@ -28,7 +28,8 @@ def save(folder: Path, members: Sequence[Member], objective: Objective, notes: l
         member.tokens.tokenizer.save_pretrained(own)
     manifest = {
         "version": _VERSION,
-        "outputs": list(objective.names),
+        "labels": objective.task.labels,
+        "traits": objective.task.traits,
         "recipe": asdict(objective.recipe),
         "deviation": objective.deviation.tolist() if isinstance(objective, Scores) else None,
         "members": [
@@ -49,7 +50,9 @@ def load(folder: Path, task: Task) -> tuple[list[Member], Objective, list[str]]:
     if manifest["version"] > _VERSION:
         raise TamisError("This model was stored by a newer Tamis. Upgrade, or run a new round.")
     objective = objective_for(task, Recipe(**manifest["recipe"]))
-    if len(manifest["outputs"]) != len(objective.names):
+    renamed = dict(task.former_labels)
+    labels = [name if name in task.labels else renamed.get(name) for name in manifest["labels"]]
+    if tuple(labels) != task.labels or tuple(manifest["traits"]) != task.traits:
         raise TamisError("The labels have changed since this model was trained. Run a new round.")
     if isinstance(objective, Scores):
         objective.deviation = np.array(manifest["deviation"])
