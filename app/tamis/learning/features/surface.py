@@ -31,6 +31,8 @@ MEASURES = (
     "questions and exclamations",
     "paragraphs",
 )
+SIZES = slice(6)
+"""The measures that grow with the length of the text."""
 
 _SPACE, _NEWLINE, _STOP, _ASK, _COMMA, _QUOTE, _MARK, _DIGIT, _CAPITAL, _LETTER, _SIGN = range(11)
 _PUNCTUATION = {

@@ -1,118 +1,219 @@
-"""The quick scorer: Gaussian-process regression over cached features of the whole text."""
+"""The quick scorer: Gaussian-process regression, with an ordered probit on top.
 
-from dataclasses import dataclass
+Every kernel is an inner product of features, so the model is kept as plain weights.
+"""
+
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
-from scipy.sparse import csr_array
-from scipy.special import ndtr
 
 from tamis.learning.features.pool import Pool
+from tamis.learning.learners import ordinal
 from tamis.learning.learners.gaussian_process import gram, kernel_weights, solve
+from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGTH, Inputs, sample_of
 from tamis.learning.learners.trusted import training_labels
 from tamis.learning.model import Prediction, Training
-from tamis.learning.task import Array, Rows, Task
+from tamis.learning.task import Array, Labels, Rows, Task
 
-_MOST_LABELS = 1000
-_TUNING_LABELS = 256
+_FILE = "scorer.safetensors"
+_TUNING_LABELS = 300
+_EXACT_LABELS = 1500
+"""More labels are split into groups whose models are averaged (Zhang, Duchi and Wainwright, 2013)."""
+_MOST_LABELS = 15_000
+_ROWS_AT_ONCE = 2048
+
+# Shares of the scores' variance before any label is seen, in the order of `_Group.kernels`:
+# length, curve, surface, embedding, character and word n-grams, offset, noise, given labels' noise.
+_TYPICAL_SHARES = np.array([0.05, 0.03, 0.02, 0.05, 0.05, 0.1, 1.0, 0.3, 0.3])
+_NOISE = slice(-2, None)
+_TYPICAL_LENGTH_SLOPE = 0.4
+"""Longer texts are expected to score higher, until the labels say otherwise."""
+
+
+class Regression(NamedTuple):
+    """One column for each trait. It predicts steps above the lowest score."""
+
+    dense_weights: Array
+    ngram_weights: Array
+    bias: Array
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Turns the regression into scores. One row for each trait."""
+
+    points: Array
+    cuts: Array
+    noise: Array
+    novelty: Array
+    """A text's length and surface measures, times this, tell how unlike the scored texts it is."""
+    middle: Array
+    stretch: Array
 
 
 @dataclass(frozen=True)
 class Scorer:
-    centre: Array
-    scale: Array
-    weights: Array
-    ngram_weights: Array
-    bias: Array
-    deviation: Array
-    stretch: Array
-    middle: Array
-    points: Array
+    inputs: Inputs
+    regression: Regression
+    scale: Scale
 
     def head_input(self, pool: Pool, rows: Rows) -> Array:
-        return (_dense(pool, rows) - self.centre) * self.scale
+        return self.inputs.dense(pool, rows)
 
     def predict(self, pool: Pool, rows: Rows) -> Prediction:
-        mean = np.empty((len(rows), len(self.bias)))
-        ngram_weights = self.ngram_weights.astype(np.float32) / 1000
-        for start in range(0, len(rows), 2048):
-            chunk = rows[start : start + 2048]
-            mean[start : start + 2048] = (
-                self.head_input(pool, chunk) @ self.weights + _presence(pool, chunk) @ ngram_weights
-            )
-        mean += self.bias
-        deviation = np.broadcast_to(self.deviation, mean.shape)
-        below = ndtr((self.points[:-1] + 0.5 - mean[..., None]) / deviation[..., None])
-        probabilities = np.diff(below, prepend=0, append=1)
-        low, high = self.points[[0, -1]]
-        values = np.round(self.middle + (mean - self.middle) * self.stretch).clip(low, high)
-        chosen = np.take_along_axis(probabilities, (values - low).astype(int)[..., None], axis=2)
+        scale = self.scale
+        latent, leverage = _regress(self.inputs, self.regression, scale.novelty, pool, rows)
+        probabilities = ordinal.chances(latent, scale.cuts, scale.noise * leverage[:, None])
+        levels = np.arange(len(scale.points))
+        mean = probabilities @ levels
+        deviation = np.sqrt(np.maximum(probabilities @ levels**2 - mean**2, 1e-6))
+        awarded = np.round(scale.middle + (mean - scale.middle) * scale.stretch)
+        awarded = awarded.clip(0, levels[-1]).astype(np.int64)
+        confidence = np.take_along_axis(probabilities, awarded[..., None], axis=2).prod(axis=(1, 2))
         return Prediction(
-            values, chosen.prod(axis=(1, 2)), probabilities, None, mean.clip(low, high), deviation
+            scale.points[awarded],
+            confidence,
+            probabilities,
+            None,
+            scale.points[0] + mean,
+            deviation,
         )
 
     def save(self, folder: Path) -> None:
-        arrays = {name: np.ascontiguousarray(array) for name, array in vars(self).items()}
-        save_file(arrays, folder / "scorer.safetensors", {"format": "1"})
+        arrays = vars(self.inputs) | self.regression._asdict() | vars(self.scale)
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        save_file(arrays, folder / _FILE, {"format": "1"})
 
 
 def load(folder: Path, task: Task) -> Scorer:
-    return Scorer(**load_file(folder / "scorer.safetensors"))
+    arrays = load_file(folder / _FILE)
+    return Scorer(
+        Inputs(*(arrays[field.name] for field in fields(Inputs))),
+        Regression(*(arrays[name] for name in Regression._fields)),
+        Scale(*(arrays[field.name] for field in fields(Scale))),
+    )
 
 
 def fit(training: Training) -> Scorer | None:
     pool, (low, high) = training.pool, training.task.scale
     labels, imported = training_labels(training.evidence, training.rng)
-    labels, imported = labels.take(slice(_MOST_LABELS)), imported[:_MOST_LABELS]
-    if not (count := len(labels)):
+    if not (count := min(len(labels), _MOST_LABELS)):
         return None
-    sample = _dense(pool, pool.sample[:: len(pool.sample) // 2000 + 1])
-    measures = pool.features.surface.shape[1]
-    variance = sample.var(axis=0) + 1e-4
-    variance[:measures] *= measures
-    variance[measures:] = variance[measures:].sum()
-    centre, scale = sample.mean(axis=0), variance**-0.5
-    dense, ngrams = (_dense(pool, labels.rows) - centre) * scale, _presence(pool, labels.rows)
-    size = 0.7 * ngrams.nnz / count + 1
-    centring = np.eye(count) - 1 / count
-    kernels = np.array(
-        [
-            gram(dense[:, :measures]),
-            gram(dense[:, measures:]),
-            centring @ gram(ngrams) @ centring / size,
-            np.ones((count, count)),
-            np.eye(count),
-            np.diag(imported),
-        ]
-    )
+    inputs = pool.memo("scorer inputs", lambda: Inputs.of(pool))
+    labels = Labels(labels.rows[:count], labels.values[:count] - low)
+    groups = -(-count // _EXACT_LABELS)
+    centre = labels.values.mean(axis=0)
+    spread = np.sqrt(labels.values.var(axis=0) + ((high - low + 1) / 4) ** 2 / count)
+
+    # Answers come first and groups take turns, so each group has its share of them.
+    parts = [slice(number, count, groups) for number in range(groups)]
+    first = _Group(inputs, pool, labels.take(parts[0]), imported[parts[0]], centre, spread)
+    shares = first.tuned_shares()
+    shares[:, _NOISE] /= groups
+    regression, optimism = first.solve(shares)
+    for number, part in enumerate(parts[1:], 1):
+        training.progress(number / groups, "Training")
+        other, _ = _Group(inputs, pool, labels.take(part), imported[part], centre, spread).solve(
+            shares
+        )
+        regression = Regression(*map(np.add, regression, other))
+    regression = Regression(*(weights / groups for weights in regression))
+
+    measures = first.dense[:, : EMBEDDING.start].astype(np.float64)
+    precision = groups * measures.T @ measures + 5 * np.eye(measures.shape[1])
+    novelty = np.linalg.cholesky(np.linalg.inv(precision))
+    rows = np.union1d(first.labels.rows, sample_of(pool))
+    latent, leverage = _regress(inputs, regression, novelty, pool, rows)
+    scored = np.searchsorted(rows, first.labels.rows)
+    latent[scored] -= optimism / groups
+    # Cut points should mirror the project's own raters, once there are enough of their scores.
+    trusted = ~first.imported if (~first.imported).sum() >= 30 else slice(None)
     traits = []
-    for scores in labels.values.T:
-        middle = scores.mean()
-        spread = np.sqrt((count * scores.var() + ((high - low) / 3) ** 2 + 0.01) / count)
-        targets, few = (scores - middle) / spread, slice(_TUNING_LABELS)
-        typical = np.array([0.3, 0.1, 0.3, 1, 0.3, 0.2])
-        shares = kernel_weights(kernels[:, few, few], targets[few], typical)
-        dual, left_out = solve(np.tensordot(shares, kernels, 1), targets)
-        dual = dual * spread
-        weights = dense.T @ dual * np.where(np.arange(len(centre)) < measures, *shares[:2])
-        ngram_weights = ngrams.T @ (dual - dual.mean()) * shares[2] / size
-        bias = middle + shares[3] * dual.sum() - (ngrams @ ngram_weights).mean()
-        deviation = spread * np.sqrt((((targets - left_out) ** 2).sum() + 2) / (count + 1))
-        stretch = np.clip(1 / (left_out.std() + 1e-9), 1, 2)
-        traits.append((weights, ngram_weights * 1000, bias, deviation, stretch, middle))
-    weights, ngram_weights, *rest = (np.stack(part, axis=-1) for part in zip(*traits, strict=True))
-    points = np.arange(low, high + 1.0)
-    return Scorer(centre, scale, weights, ngram_weights.astype(np.float16), *rest, points)
+    for predicted, scores in zip(latent.T, first.labels.values.T, strict=True):
+        cuts, noise = ordinal.fit_cuts(predicted[scored][trusted], scores[trusted], high - low + 1)
+        stretch = ordinal.stretch(ordinal.chances(predicted, cuts, noise))
+        traits.append((cuts, noise / leverage[scored].mean(), *stretch))
+    all_cuts, noises, middles, stretches = map(np.array, zip(*traits, strict=True))
+    scale = Scale(np.arange(low, high + 1.0), all_cuts, noises, novelty, middles, stretches)
+    return Scorer(inputs, regression, scale)
 
 
-def _dense(pool: Pool, rows: Rows) -> Array:
-    surface = pool.features.surface[rows]
-    if pool.features.embedding is None:
-        return surface
-    return np.hstack([surface, pool.embedding(rows)])
+def _regress(
+    inputs: Inputs, regression: Regression, novelty: Array, pool: Pool, rows: Rows
+) -> tuple[Array, Array]:
+    """The predictions, and the factor by which each text's novelty widens their error."""
+    latent, leverage = np.empty((len(rows), len(regression.bias))), np.empty(len(rows))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = slice(start, start + _ROWS_AT_ONCE)
+        dense = inputs.dense(pool, rows[chunk])
+        latent[chunk] = dense @ regression.dense_weights + regression.bias
+        latent[chunk] += inputs.ngrams(pool, rows[chunk]) @ regression.ngram_weights
+        leverage[chunk] = np.square(dense[:, : EMBEDDING.start] @ novelty).sum(axis=1)
+    return latent, np.sqrt(1 + leverage)
 
 
-def _presence(pool: Pool, rows: Rows) -> csr_array:
-    counts = pool.features.ngrams[rows]
-    return csr_array((np.ones(counts.nnz, np.float32), counts.indices, counts.indptr), counts.shape)
+class _Group:
+    """Few enough labels to solve exactly."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        pool: Pool,
+        labels: Labels,
+        imported: Array,
+        centre: Array,
+        spread: Array,
+    ) -> None:
+        self.labels, self.imported = labels, imported
+        self.dense, self._ngrams = inputs.dense(pool, labels.rows), inputs.ngrams(pool, labels.rows)
+        self._ngram_blocks, self._centre, self._spread = inputs.ngram_blocks, centre, spread
+        self._targets = (labels.values - centre) / spread
+        self._targets -= _TYPICAL_LENGTH_SLOPE * self.dense[:, LENGTH]
+        self.kernels = np.array(
+            [
+                *(gram(self.dense[:, block]) for block in DENSE_BLOCKS),
+                *(_centred(gram(self._ngrams[:, block])) for block in self._ngram_blocks),
+                np.ones((len(labels), len(labels))),
+                np.eye(len(labels)),
+                np.diag(imported),
+            ]
+        )
+
+    def tuned_shares(self) -> Array:
+        """(traits, kernels). Answers and given labels each fill half the sample, if they can."""
+        rank = np.where(self.imported, self.imported.cumsum(), (~self.imported).cumsum())
+        few = np.argsort(rank, kind="stable")[:_TUNING_LABELS]
+        kernels = np.ascontiguousarray(self.kernels[:, few[:, None], few])
+        return np.array([kernel_weights(kernels, t, _TYPICAL_SHARES) for t in self._targets[few].T])
+
+    def solve(self, shares: Array) -> tuple[Regression, Array]:
+        """Also how far each label pulled its own prediction towards itself."""
+        solutions = [
+            solve(np.tensordot(trait, self.kernels, 1), targets)
+            for trait, targets in zip(shares, self._targets.T, strict=True)
+        ]
+        dual, left_out = (np.column_stack(part) for part in zip(*solutions, strict=True))
+        *block_shares, offset, noise, given_noise = shares.T
+        dense_weights = self.dense.T @ dual
+        ngram_weights = self._ngrams.T @ (dual - dual.mean(axis=0))
+        blocks = [dense_weights[block] for block in DENSE_BLOCKS]
+        blocks += [ngram_weights[block] for block in self._ngram_blocks]
+        for block, share in zip(blocks, block_shares, strict=True):
+            block *= share
+        dense_weights[LENGTH] += _TYPICAL_LENGTH_SLOPE
+        bias = offset * dual.sum(axis=0) - (self._ngrams @ ngram_weights).mean(axis=0)
+        fitted = self._targets - (noise + given_noise * self.imported[:, None]) * dual
+        regression = Regression(
+            (dense_weights * self._spread).astype(np.float32),
+            (ngram_weights * self._spread).astype(np.float32),
+            self._centre + bias * self._spread,
+        )
+        return regression, (fitted - left_out) * self._spread
+
+
+def _centred(kernel: Array) -> Array:
+    means = kernel.mean(axis=0)
+    return kernel - means - means[:, None] + means.mean()

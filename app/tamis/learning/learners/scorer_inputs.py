@@ -1,0 +1,97 @@
+"""What the quick scorer reads of a text, scaled by the pool that it was trained in."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tamis.learning.features.ngrams import CHARACTER_COLUMNS, COLUMNS
+from tamis.learning.features.pool import Pool
+from tamis.learning.features.surface import MEASURES, SIZES
+from tamis.learning.task import Array, Rows
+
+_LENGTHS = [MEASURES.index("characters"), MEASURES.index("distinct words")]
+_BUMPS = np.arange(-3, 4, dtype=np.float32)
+_MOST_NGRAMS = 12_000
+"""Of characters, and again of words: the commonest are kept, which keeps saved models small."""
+_SAMPLE_SIZE = 1500
+
+LENGTH = slice(0, 1)
+CURVE = slice(LENGTH.stop, LENGTH.stop + len(_BUMPS))
+"""Bumps along the length, so that its effect can level off."""
+SURFACE = slice(CURVE.stop, CURVE.stop + len(MEASURES))
+EMBEDDING = slice(SURFACE.stop, None)
+DENSE_BLOCKS = (LENGTH, CURVE, SURFACE, EMBEDDING)
+
+
+def sample_of(pool: Pool) -> Rows:
+    rows = pool.sample[np.argsort(pool.ids[pool.sample])]
+    return rows[:: -(-len(rows) // _SAMPLE_SIZE)]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Over the pool, each block of columns has a total variance of about 1."""
+
+    surface_centre: Array
+    surface_spread: Array
+    embedding_centre: Array
+    """Empty with no encoder."""
+    columns: Array
+    """The n-grams that are read."""
+    column_scale: Array
+
+    @classmethod
+    def of(cls, pool: Pool) -> Self:
+        rows = sample_of(pool)
+        surface = _surface(pool, rows)
+        counts = np.bincount(pool.features.ngrams[rows].indices, minlength=COLUMNS)
+        columns, scales = [], []
+        for block in np.split(np.arange(COLUMNS, dtype=np.int32), [CHARACTER_COLUMNS]):
+            block = block[counts[block] > 1]
+            block = np.sort(block[np.argsort(-counts[block], kind="stable")[:_MOST_NGRAMS]])
+            shares = counts[block] / len(rows)
+            columns.append(block)
+            scales.append(np.full(len(block), (shares @ (1 - shares) + 1) ** -0.5, np.float32))
+        inputs = cls(
+            surface.mean(axis=0),
+            surface.std(axis=0) + 0.01,
+            np.empty(0, np.float32),
+            np.concatenate(columns),
+            np.concatenate(scales),
+        )
+        if pool.features.embedding is None:
+            return inputs
+        return replace(inputs, embedding_centre=pool.embedding(rows).mean(axis=0))
+
+    @property
+    def ngram_blocks(self) -> tuple[slice, slice]:
+        first_word = int(np.searchsorted(self.columns, CHARACTER_COLUMNS))
+        return slice(first_word), slice(first_word, None)
+
+    def dense(self, pool: Pool, rows: Rows) -> Array:
+        surface = ((_surface(pool, rows) - self.surface_centre) / self.surface_spread).clip(-4, 4)
+        length = surface[:, _LENGTHS].mean(axis=1, keepdims=True)
+        blocks = [
+            length,
+            np.exp(-((length - _BUMPS) ** 2) / 2) * 1.25,
+            surface / len(MEASURES) ** 0.5,
+        ]
+        if len(self.embedding_centre):
+            embedding = pool.embedding(rows) - self.embedding_centre
+            blocks.append(embedding / (np.linalg.norm(embedding, axis=1, keepdims=True) + 1e-3))
+        return np.hstack(blocks)
+
+    def ngrams(self, pool: Pool, rows: Rows) -> csr_array:
+        """Presence, not frequency or share: a point made earns credit once, in a text of any length."""
+        counts = pool.features.ngrams[rows][:, self.columns]
+        values = self.column_scale[counts.indices]
+        return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _surface(pool: Pool, rows: Rows) -> Array:
+    """Scores follow the square root of a count more closely than its logarithm."""
+    surface = pool.features.surface[rows]
+    surface[:, SIZES] = np.exp(surface[:, SIZES] / 2)
+    return surface
