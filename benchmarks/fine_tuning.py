@@ -50,11 +50,11 @@ def tamis() -> Fit:
 def small_text() -> Fit:
     import torch
     from huggingface_hub import try_to_load_from_cache
-    from small_text import (
+    from small_text.integrations.transformers.classifiers.classification import (
         TransformerBasedClassification,
         TransformerModelArguments,
-        TransformersDataset,
     )
+    from small_text.integrations.transformers.datasets import TransformersDataset
     from transformers import AutoTokenizer
 
     def fit(texts: list[str], labels: np.ndarray, args: argparse.Namespace) -> Predict:

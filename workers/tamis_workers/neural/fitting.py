@@ -11,6 +11,7 @@ import torch
 from scipy.special import softmax
 
 from tamis.learning.evaluation.metrics import metric
+from tamis.learning.learners import trusted
 from tamis.learning.model import Training
 from tamis.learning.options import Options
 from tamis.learning.task import Array, Evidence, Labels, Progress, Task
@@ -32,13 +33,9 @@ def with_defaults(training: Training, learner: str, options: type[Options]) -> T
 
 
 def training_labels(evidence: Evidence) -> Labels:
-    """The answers, and the given labels of the rows that have none."""
-    answered = evidence.answered
-    given = evidence.given.take(~np.isin(evidence.given.rows, answered.rows))
-    if not len(answered) or not len(given):
-        return answered if len(answered) else given
-    rows = np.concatenate([answered.rows, given.rows])
-    return Labels(rows, np.concatenate([answered.values, given.values]))
+    """In order of row: nothing is capped here, and the loop shuffles for itself."""
+    labels, _ = trusted.training_labels(evidence, np.random.default_rng(0))
+    return labels.take(np.argsort(labels.rows))
 
 
 def can_learn(task: Task, labels: Labels) -> bool:
