@@ -54,7 +54,7 @@ class Kind(ABC):
         names = {name_key(former): name for former, name in self.task.former_labels}
         return names | {name_key(name): name for name in self.task.labels}
 
-    def _label_name(self, raw: Any) -> str:
+    def label_name(self, raw: Any) -> str:
         if isinstance(raw, str) and raw in self._index:
             return raw
         if isinstance(raw, str | int | float) and (name := self._names.get(name_key(str(raw)))):

@@ -12,7 +12,7 @@ from tamis.learning.task import Array
 class ClassKind(Kind):
     def parse(self, raw: Any, text: str) -> Value:
         # Other tools wrap a single choice in a list.
-        return self._label_name(raw[0] if isinstance(raw, list) and len(raw) == 1 else raw)
+        return self.label_name(raw[0] if isinstance(raw, list) and len(raw) == 1 else raw)
 
     def to_array(self, values: Sequence[Value]) -> Array:
         return np.fromiter(map(self._index.__getitem__, values), np.int64, len(values))

@@ -17,6 +17,12 @@ CONDITION_CODES = ("blank", "off topic", "needs attention")
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,9})(?:[.,]0{0,2})?")
 
 
+def whole_number(raw: Any) -> int | None:
+    """Reads 3, 3.0 and 3,0 alike."""
+    match = _WHOLE_NUMBER.fullmatch(str(raw).strip().replace("−", "-"))
+    return int(match[1]) if match else None
+
+
 class ScoreKind(Kind):
     def parse(self, raw: Any, text: str) -> Value:
         if isinstance(raw, str):
@@ -35,10 +41,10 @@ class ScoreKind(Kind):
 
     def _score(self, raw: Any) -> int:
         low, high = self.task.scale
-        match = _WHOLE_NUMBER.fullmatch(str(raw).strip().replace("−", "-"))
-        if not match or not low <= int(match[1]) <= high:
+        score = whole_number(raw)
+        if score is None or not low <= score <= high:
             raise TamisError(f"{quoted(raw)} is not a whole score from {low} to {high}.")
-        return int(match[1])
+        return score
 
     def _value(self, scores: Sequence[int]) -> Value:
         traits = self.task.traits

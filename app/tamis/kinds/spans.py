@@ -37,7 +37,7 @@ class SpanKind(Kind):
                         f"The span {start}–{end} is not inside its text, which has "
                         f"{len(text)} characters. Offsets count Unicode code points from 0."
                     )
-                return start, end, self._label_name(name)
+                return start, end, self.label_name(name)
         raise TamisError(f"{quoted(raw)} is not a span. Write it as [start, end, type].")
 
     def to_array(self, values: Sequence[Value]) -> Array:

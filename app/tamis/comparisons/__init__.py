@@ -1,0 +1,1 @@
+"""Comparing strategies on an uploaded file, as jobs."""

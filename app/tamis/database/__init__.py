@@ -1,0 +1,1 @@
+"""Connections, column types and migrations, for SQLite and Postgres alike."""

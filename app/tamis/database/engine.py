@@ -1,0 +1,99 @@
+"""Connections and transactions. Importing this opens nothing."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+# The SQLite of many Python builds has a race between writers and checkpoints.
+from pysqlite3 import dbapi2 as sqlite
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+from tamis.config import config
+from tamis.errors import Unavailable
+
+_PATIENCE_SECONDS = 30
+
+
+def database_url() -> URL:
+    if not (setting := config().database_url):
+        return URL.create("sqlite", database=str(config().data_dir / "tamis.db"))
+    url = make_url(setting)
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    return url
+
+
+@cache
+def engine() -> Engine:
+    config().data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+    url = database_url()
+    if url.get_backend_name() != "sqlite":
+        return create_engine(
+            url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}
+        )
+    made = create_engine(url, module=sqlite, max_overflow=-1, pool_size=10, pool_use_lifo=True)
+    event.listen(made, "connect", _configure_sqlite)
+    event.listen(made, "begin", _begin_sqlite)
+    return made
+
+
+def _configure_sqlite(driver: Any, _record: object) -> None:
+    driver.isolation_level = None
+    driver.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        driver.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    driver: Any = connection.connection.driver_connection
+    if not connection.get_execution_options().get("writes"):
+        driver.execute("BEGIN")
+        return
+    # SQLite's own wait backs off to 100 ms, and so misses the gaps between an import's batches.
+    driver.execute("PRAGMA busy_timeout = 1")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    try:
+        while not driver.in_transaction:
+            try:
+                driver.execute("BEGIN IMMEDIATE")
+            except sqlite.OperationalError as error:
+                if time.monotonic() > deadline or "locked" not in str(error):
+                    raise Unavailable(f"The database cannot be written to: {error}.") from error
+    finally:
+        driver.execute(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+
+
+@cache
+def _writer(base: Engine) -> Engine:
+    return base.execution_options(writes=True)
+
+
+def reading() -> Session:
+    """A session that never waits for a writer, and never commits."""
+    return Session(engine(), autoflush=False)
+
+
+@contextmanager
+def writing() -> Iterator[Session]:
+    """Commits on success. On SQLite it holds the one write lock from its first statement."""
+    with Session(_writer(engine()), expire_on_commit=False) as db:
+        yield db
+        db.commit()
+
+
+def copy_rows(db: Session, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
+    """The database's fastest bulk insert. Values go in as they are, past the column types."""
+    connection = db.connection()
+    names = ", ".join(columns)
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(columns))
+        statement = f"INSERT INTO {table} ({names}) VALUES ({marks})"
+        connection.exec_driver_sql(statement, list(map(tuple, rows)))
+        return
+    cursor: Any = connection.connection.cursor()
+    with cursor, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)

@@ -1,0 +1,1 @@
+"""Sample projects. Their texts and labels are model-written, and back no figure."""

@@ -1,0 +1,1 @@
+"""Assignments, answers, and the labels that they resolve to."""

@@ -1,0 +1,1 @@
+"""A project’s items: import, export and the reserved slices."""

@@ -1,0 +1,1 @@
+"""The project page: progress, and how good the model is."""

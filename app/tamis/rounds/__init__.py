@@ -1,0 +1,1 @@
+"""Asking for rounds, and keeping the models and queues that they produce."""

@@ -1,0 +1,1 @@
+"""Working together: review, gold items, and how each person is doing."""

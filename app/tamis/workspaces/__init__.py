@@ -1,0 +1,1 @@
+"""What one preset alone needs: its own import, settings and result."""
