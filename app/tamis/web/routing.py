@@ -1,0 +1,120 @@
+"""Routes that declare who may use them, and run in one transaction.
+
+A handler takes `visit` first, and then what FastAPI parses for it. The transaction opens and
+commits on the handler's own thread, before any reply is sent.
+"""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import partialmethod, wraps
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, HTTPException, Path, Request, Response
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.types import Message
+
+from tamis.config import config
+from tamis.database.engine import reading, writing
+from tamis.web.access import Access, ProjectVisit, Visit, admit, refuse_forgery
+
+API_PREFIX = "/api/v1"
+
+PathId = Annotated[int, Path(ge=1, lt=2**63)]
+Handler = Callable[..., Any]
+
+_LARGEST_BODY, _LARGEST_PUBLIC_BODY = 32 * 1024**2, 64 * 1024
+_MULTIPART_OVERHEAD = 16 * 1024
+
+
+class _BoundedRequest(Request):
+    def __init__(self, request: Request, most_bytes: int) -> None:
+        # FastAPI lets only its own kind of error out of reading a body.
+        refusal = HTTPException(413, f"This is larger than the limit of {most_bytes:,} bytes.")
+        if int(request.headers.get("content-length", 0)) > most_bytes + _MULTIPART_OVERHEAD:
+            raise refusal
+        received = 0
+
+        async def receive() -> Message:
+            nonlocal received
+            message = await request.receive()
+            received += len(message.get("body", b""))
+            if received > most_bytes + _MULTIPART_OVERHEAD:
+                raise refusal
+            return message
+
+        super().__init__(request.scope, receive)
+
+    async def json(self) -> Any:
+        # Unlike the standard parser, this refuses NaN and lone surrogates.
+        return orjson.loads(await self.body())
+
+
+class GuardedRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        endpoint: Any = self.endpoint
+
+        async def guarded(request: Request) -> Response:
+            most_bytes = _LARGEST_PUBLIC_BODY if endpoint.rule == Access.PUBLIC else _LARGEST_BODY
+            if endpoint.takes_file:
+                most_bytes = config().max_upload_bytes
+            request = _BoundedRequest(request, most_bytes)
+            visit = request.state.visit = await run_in_threadpool(admit, request, endpoint.rule)
+            if request.method != "GET":
+                await refuse_forgery(visit)
+            return await handle(request)
+
+        return guarded
+
+
+def _in_transaction(handler: Handler, path: str) -> Any:
+    signature = inspect.signature(handler)
+    parameters = list(signature.parameters.values())[1:]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters.append(inspect.Parameter("request", keyword, annotation=Request))
+    if "{project_id}" in path:
+        parameters.append(inspect.Parameter("project_id", keyword, annotation=PathId))
+
+    @wraps(handler)
+    def endpoint(*, request: Request, project_id: int = 0, **arguments: Any) -> Any:
+        visit: Visit = request.state.visit
+        with reading() if request.method == "GET" else writing() as visit.db:
+            visit.db.add_all([visit.user] if visit.user else [])
+            if isinstance(visit, ProjectVisit):
+                visit.db.add_all([visit.project, visit.member])
+            return handler(visit, **arguments)
+
+    endpoint.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return endpoint
+
+
+class Router:
+    def __init__(self, **options: Any) -> None:
+        self.routes = APIRouter(route_class=GuardedRoute, **options)
+
+    def _route(
+        self, method: str, path: str, rule: Access, *, takes_file: bool = False, **options: Any
+    ) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            endpoint = _in_transaction(handler, path)
+            endpoint.rule, endpoint.takes_file = rule, takes_file
+            self.routes.add_api_route(path, endpoint, methods=[method], **options)
+            return handler
+
+        return register
+
+    get = partialmethod(_route, "GET")
+    post = partialmethod(_route, "POST")
+    put = partialmethod(_route, "PUT")
+    patch = partialmethod(_route, "PATCH")
+    delete = partialmethod(_route, "DELETE")
+
+
+def page_router() -> Router:
+    return Router(include_in_schema=False)
+
+
+def api_router(topic: str) -> Router:
+    return Router(prefix=API_PREFIX, tags=[topic])
