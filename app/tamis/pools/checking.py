@@ -1,0 +1,121 @@
+"""Turns a file's rows into items, or says what is wrong with each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from tamis.config import config
+from tamis.database.schema import to_json
+from tamis.errors import TamisError
+from tamis.formats.table import OutsideAnswer, Row
+from tamis.kinds import Value
+from tamis.kinds.base import name_key, quoted
+from tamis.pools.plan import Plan
+from tamis.projects.settings import Settings
+
+CONTEXT_ROLES = ("previous", "next", "section", "article")
+# What a wiki import adds for the card.
+_WIKI_CONTEXT = ("before", "after", "site", "revision", "footnote")
+_LONGEST_ID = 500
+
+
+class NewItem(NamedTuple):
+    external_id: str
+    text: str
+    weak: int | None
+    given: Value
+    trusted: Value
+    context: dict[str, Any] | None
+    extra: dict[str, Any] | None
+    answers: Sequence[OutsideAnswer]
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+class RowChecker:
+    def __init__(self, plan: Plan, columns: list[str], settings: Settings) -> None:
+        roles = plan.checked_roles(columns)
+        self._kind = settings.kind
+        self._most_characters = config().max_characters
+        self._text, self._id = roles["text"], roles.get("id")
+        self._given, self._trusted = roles.get("given"), roles.get("label")
+        self._checks_labels = plan.labels_are == "check"
+        self._context = {role: roles[role] for role in CONTEXT_ROLES if role in roles}
+        if settings.preset == "citation":
+            self._context |= {name: name for name in _WIKI_CONTEXT if name in columns}
+        by_key = {name_key(column): column for column in columns}
+        traits = {trait: by_key.get(name_key(trait)) for trait in settings.traits}
+        self._traits = traits if len(traits) > 1 and all(traits.values()) else {}
+        self.column_roles = {column: role for role, column in self._context.items()}
+        self.column_roles |= {roles[role]: role for role in ("id", "text") if role in roles}
+        self._copies: Counter[bytes] = Counter()
+
+    def check(self, row: Row) -> NewItem:
+        cells = row.cells
+        text = self._text_of(cells.get(self._text))
+        given = self._value(cells.get(self._given), text) if self._given else None
+        label = self._value(self._label_cell(cells), text)
+        if self._checks_labels and given is None:
+            given, label = label, None
+        elif label == given and cells.get("source") == "given":
+            label = None  # An export repeats the given label of items that nobody has reviewed.
+        context = {r: cells[c] for r, c in self._context.items() if cells.get(c) is not None}
+        footnote = context.get("footnote")
+        return NewItem(
+            self._id_of(cells.get(self._id)) if self._id else self._id_from_text(text),
+            text,
+            None if footnote is None else int(footnote == "cited"),
+            given,
+            label,
+            context or None,
+            {name: cell for name, cell in cells.items() if name not in self.column_roles} or None,
+            [
+                OutsideAnswer(answer.annotator, self._value(answer.value, text))
+                for answer in row.answers
+            ],
+        )
+
+    def _label_cell(self, cells: dict[str, Any]) -> Any:
+        if self._traits and not all(is_blank(cells.get(c or "")) for c in self._traits.values()):
+            return {trait: cells.get(column or "", "") for trait, column in self._traits.items()}
+        return cells.get(self._trusted) if self._trusted else None
+
+    def _value(self, cell: Any, text: str) -> Value:
+        if is_blank(cell) or (cell == [] and self._kind.task.kind != "spans"):
+            return None
+        return self._kind.parse(cell, text)
+
+    def _text_of(self, cell: Any) -> str:
+        if type(cell) in (int, float):
+            cell = str(cell)
+        if is_blank(cell):
+            # A pupil who wrote nothing still needs the condition code for it.
+            if self._kind.task.kind == "score" and self._id:
+                return cell or ""
+            raise TamisError(f"The column “{self._text}” is empty.")
+        if not isinstance(cell, str):
+            raise TamisError(f"The column “{self._text}” holds {quoted(to_json(cell))}, not text.")
+        if len(cell) > self._most_characters:
+            raise TamisError(
+                f"The text has {len(cell):,} characters, and the limit is "
+                f"{self._most_characters:,}. Split it."
+            )
+        return cell
+
+    def _id_of(self, cell: Any) -> str:
+        if is_blank(cell):
+            raise TamisError(f"The column “{self._id}” is empty. Give every row an id, or none.")
+        external_id = cell if isinstance(cell, str) else str(to_json(cell))
+        if len(external_id) > _LONGEST_ID:
+            raise TamisError(f"The id is longer than {_LONGEST_ID} characters.")
+        return external_id
+
+    def _id_from_text(self, text: str) -> str:
+        """The same file gives the same ids, so importing it again adds nothing."""
+        digest = blake2b(text.encode(), digest_size=8).digest()
+        self._copies[digest] += 1
+        copy = self._copies[digest]
+        return f"t{digest.hex()}" if copy == 1 else f"t{digest.hex()}-{copy}"

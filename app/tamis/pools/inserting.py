@@ -1,0 +1,93 @@
+"""The second half of an import: adds checked items, one short transaction at a time."""
+
+from typing import Any
+
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from tamis.database.engine import copy_rows
+from tamis.labelling.models import Answer, Assignment
+from tamis.labelling.resolution import count_label
+from tamis.pools import slices
+from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
+from tamis.pools.plan import Plan
+from tamis.pools.staging import STAGED_COLUMNS, Checked
+from tamis.projects.models import Project
+
+_COLUMNS = ("project_id", "import_id", "wanted", "label", "source", "labelled_at", *STAGED_COLUMNS)
+_REMOVED_AT_ONCE = 2000
+
+
+def begin(db: Session, project: Project, plan: Plan, checked: Checked) -> None:
+    """Sizes the audit slice for the whole file first, so that no round ever trains on it."""
+    project.settings = project.settings.changed(plan.settings)
+    project.columns = project.columns | {
+        column: role for column, role in checked.columns.items() if column not in project.columns
+    }
+    if checked.new:
+        slices.reserve_audit(db, project, incoming=checked.new - checked.footnoted)
+
+
+def insert_batch(
+    db: Session, project: Project, import_id: int, batch: list[list[Any]], *, as_test: bool
+) -> None:
+    test_draws = _test_draws(db, project, batch, as_test)
+    version = project.label_version + 1
+    rows: list[tuple[Any, ...]] = []
+    footnoted = with_given = 0
+    for external_id, draw, weak, given, trusted, text, context, extra, _answers in batch:
+        if draw in test_draws:
+            draw = slices.held_out(draw)
+        stored = external_id, draw, weak, given, trusted, text, context, extra
+        if trusted is None:
+            rows.append((project.id, import_id, int(weak != 1), None, None, None, *stored))
+        else:
+            rows.append(
+                (project.id, import_id, 0, trusted, Source.IMPORTED.value, version, *stored)
+            )
+            count_label(project, given, trusted, +1)
+            project.label_version = version
+        footnoted += weak == 1
+        with_given += given is not None
+    copy_rows(db, Item.__tablename__, _COLUMNS, rows)
+    project.items += len(rows)
+    project.footnoted += footnoted
+    project.given += with_given
+    project.pool_version += 1
+
+
+def _test_draws(db: Session, project: Project, batch: list[list[Any]], as_test: bool) -> set[int]:
+    """The draws of the imported test set. Every copy of its texts joins it."""
+    mine = Item.project_id == project.id
+    earlier = select(Item.draw).where(mine, EVER_LABELLED, Item.draw < 0)
+    draws = set(map(slices.held_out, db.scalars(earlier))) if project.has_test_set else set()
+    if as_test:
+        new = {draw for _, draw, _, _, trusted, *_ in batch if trusted is not None}
+        # The two indexed conditions, then the items that were imported with a trusted label.
+        for where in (FRESH, TAKEN, EVER_LABELLED):
+            copies = update(Item).where(mine, where, Item.draw.in_(new))
+            db.execute(copies.values(draw=-1 - Item.draw))
+        draws |= new
+        project.has_test_set = True
+    return draws
+
+
+def remove_unanswered(db: Session, project: Project, import_id: int) -> bool:
+    """Undoes part of a cancelled import. Returns whether there is more to remove."""
+    answered = exists().where(Assignment.item_id == Item.id, Answer.assignment_id == Assignment.id)
+    doomed = select(Item.id).where(Item.project_id == project.id, Item.import_id == import_id)
+    newest = doomed.where(~answered).order_by(Item.id.desc()).limit(_REMOVED_AT_ONCE)
+    ids = db.scalars(newest).all()
+    remove_items(db, project, list(ids))
+    return len(ids) == _REMOVED_AT_ONCE
+
+
+def remove_items(db: Session, project: Project, ids: list[int]) -> None:
+    """Deletes items with their assignments, and takes them out of the running counts."""
+    gone = delete(Item).where(Item.id.in_(ids)).returning(Item.given, Item.label, Item.weak)
+    for given, label, weak in db.execute(gone).all():
+        count_label(project, given, label, -1)
+        project.items -= 1
+        project.given -= given is not None
+        project.footnoted -= weak == 1
+    project.pool_version += 1

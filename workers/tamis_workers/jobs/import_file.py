@@ -1,0 +1,79 @@
+"""Checks a whole file, then inserts it in short transactions that can be resumed."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from tamis.database.engine import reading, writing
+from tamis.pools import inserting
+from tamis.pools.imports import folder_of
+from tamis.pools.models import Import
+from tamis.pools.plan import Plan
+from tamis.pools.staging import BATCHES, UPLOAD, Checked, stage
+from tamis.projects.locking import lock
+from tamis.projects.models import Project
+from tamis.rounds.service import request_encoding
+from tamis_workers.running import Cancelled, Pause, Run
+
+_SLICE_SECONDS = 5
+_CHECK_SHARE = 0.4
+
+
+def run(job: Run) -> dict[str, Any]:
+    with reading() as db:
+        project = db.get_one(Project, job.project_id)
+        upload = db.get_one(Import, job.payload["import_id"])
+    folder, plan = folder_of(project, upload), Plan(**job.payload["plan"])
+    try:
+        if "checked" not in job.payload:
+            _check(job, project, upload, plan)
+        _insert(job, folder / BATCHES, upload.id, plan)
+    except Cancelled:
+        _take_back(job, upload.id)
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    (folder / BATCHES).unlink(missing_ok=True)
+    (folder / UPLOAD).unlink(missing_ok=True)
+    return Checked(**job.payload["checked"]).model_dump(exclude={"columns"})
+
+
+def _check(job: Run, project: Project, upload: Import, plan: Plan) -> None:
+    def progress(share: float, step: str) -> None:
+        job.progress(share * _CHECK_SHARE, step)
+
+    folder = folder_of(project, upload)
+    checked = stage(project, folder, upload.file_name, plan, progress)
+    size = (folder / BATCHES).stat().st_size
+    job.payload = job.payload | {"checked": checked.model_dump(), "offset": 0, "size": size}
+    with job.changing_project(payload=job.payload) as (db, project):
+        inserting.begin(db, project, plan, checked)
+
+
+def _insert(job: Run, path: Path, import_id: int, plan: Plan) -> None:
+    size = job.payload["size"]
+    while (offset := job.payload["offset"]) < size:
+        with path.open("rb") as batches:
+            batches.seek(offset)
+            line = batches.readline()
+        batch, offset = orjson.loads(line), offset + len(line)
+        job.payload = job.payload | {"offset": offset}
+        share = _CHECK_SHARE + (1 - _CHECK_SHARE) * offset / size
+        checkpoint = {"payload": job.payload, "progress": share, "step": "Adding items"}
+        with job.changing_project(**checkpoint) as (db, project):
+            inserting.insert_batch(db, project, import_id, batch, as_test=plan.labels_are == "test")
+            if offset == size:
+                request_encoding(db, project)
+        if offset < size and job.seconds > _SLICE_SECONDS:
+            raise Pause
+
+
+def _take_back(job: Run, import_id: int) -> None:
+    more = "checked" in job.payload
+    while more:
+        with writing() as db:
+            project = lock(db, job.project_id)
+            more = inserting.remove_unanswered(db, project, import_id)
+            if not more and project.items:
+                request_encoding(db, project)
