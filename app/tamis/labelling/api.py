@@ -1,0 +1,97 @@
+from typing import Annotated, Any
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from tamis.kinds import Value
+from tamis.labelling import answers, leases
+from tamis.labelling.answers import Reply
+from tamis.labelling.models import Action, State
+from tamis.pools.models import Item
+from tamis.web.access import Access, ProjectVisit
+from tamis.web.routing import PathId, api_router
+
+router = api_router("Labelling")
+
+REASON_HEADER = "Tamis-Reason"
+
+
+class ItemOut(BaseModel):
+    external_id: str
+    text: str
+    context: dict[str, Any]
+
+
+class AssignmentOut(BaseModel):
+    id: int
+    item: ItemOut
+    suggestion: Value
+
+
+class Revised(BaseModel):
+    revision: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+
+
+class AnswerIn(Revised):
+    value: Value
+    rule: int | None = Field(None, description="The number of the project rule that applies.")
+
+
+class FlagIn(Revised):
+    note: str = Field("", max_length=2000)
+
+
+class Saved(BaseModel):
+    id: int
+    state: State
+    revision: int
+
+
+@router.post(
+    "/projects/{project_id}/next",
+    Access.MEMBER,
+    response_model=AssignmentOut,
+    responses={204: {"description": f"Nothing to hand out; `{REASON_HEADER}` says why."}},
+)
+def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut | Response:
+    """Your oldest open assignment, else a new one. `ahead` leases one more, briefly."""
+    db, project, user_id = visit.db, visit.project, visit.user.id
+    held, new = leases.hand(db, project.id, user_id, more=int(ahead))
+    if not (new if ahead else held):
+        reason = leases.why_idle(db, project, user_id)
+        return Response(status_code=204, headers={REASON_HEADER: reason})
+    assignment = held[-1 if ahead else 0]
+    item = db.get_one(Item, assignment.item_id)
+    return AssignmentOut(
+        id=assignment.id,
+        item=ItemOut(external_id=item.external_id, text=item.text, context=item.context or {}),
+        suggestion=assignment.suggestion,
+    )
+
+
+def _save(visit: ProjectVisit, assignment_id: int, reply: Reply) -> Saved:
+    assignment = answers.record(visit.db, visit.member, assignment_id, reply)
+    return Saved(id=assignment.id, state=State(assignment.state), revision=assignment.revision)
+
+
+@router.put("/assignments/{assignment_id}/answer", Access.MEMBER)
+def answer(visit: ProjectVisit, assignment_id: PathId, body: AnswerIn) -> Saved:
+    reply = Reply(Action.ANSWER, body.value, rule=body.rule, revision=body.revision)
+    return _save(visit, assignment_id, reply)
+
+
+@router.post("/assignments/{assignment_id}/skip", Access.MEMBER)
+def skip(visit: ProjectVisit, assignment_id: PathId, body: Revised | None = None) -> Saved:
+    return _save(visit, assignment_id, Reply(Action.SKIP, revision=body.revision if body else None))
+
+
+@router.post("/assignments/{assignment_id}/flag", Access.MEMBER)
+def flag(visit: ProjectVisit, assignment_id: PathId, body: FlagIn) -> Saved:
+    """Passes the item to the reviewers, with a note."""
+    return _save(visit, assignment_id, Reply(Action.FLAG, note=body.note, revision=body.revision))
+
+
+@router.post("/assignments/{assignment_id}/undo", Access.MEMBER)
+def undo(visit: ProjectVisit, assignment_id: PathId, body: Revised | None = None) -> Saved:
+    """Withdraws your answer, skip or flag, and opens the assignment again."""
+    return _save(visit, assignment_id, Reply(Action.UNDO, revision=body.revision if body else None))
