@@ -1,0 +1,35 @@
+"""The `tamis` command."""
+
+import logging
+import sys
+
+import typer
+
+from tamis.cli import methods, serve, users
+from tamis.errors import TamisError
+
+app = typer.Typer(
+    help="Label text with active learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    serve.serve,
+    serve.demo,
+    serve.worker,
+    serve.migrate,
+    users.token,
+    methods.strategies,
+    methods.learners,
+):
+    app.command()(command)
+app.add_typer(users.app, name="user")
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        app()
+    except TamisError as error:
+        sys.exit(f"tamis: {error}")

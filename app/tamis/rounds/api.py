@@ -1,0 +1,44 @@
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from tamis.jobs.api import JobOut
+from tamis.learning.task import Passage
+from tamis.projects.locking import lock
+from tamis.rounds import predicting
+from tamis.rounds.service import request_round
+from tamis.web.access import Access, ProjectVisit
+from tamis.web.routing import api_router
+
+router = api_router("Models")
+
+
+class PassageIn(BaseModel):
+    text: str
+    previous: str | None = None
+    next: str | None = None
+    section: str | None = None
+    article: str | None = None
+
+
+class PredictIn(BaseModel):
+    items: list[PassageIn] = Field(min_length=1, max_length=100)
+
+
+class PredictOut(BaseModel):
+    predictions: list[dict[str, Any]]
+
+
+@router.post("/projects/{project_id}/rounds", Access.ADMIN)
+def run_round(visit: ProjectVisit) -> JobOut:
+    """Retrains, rescores the pool and refills the queue now."""
+    return JobOut.model_validate(request_round(visit.db, lock(visit.db, visit.project.id)))
+
+
+@router.post("/projects/{project_id}/predict", Access.REVIEWER)
+def predict(visit: ProjectVisit, body: PredictIn) -> PredictOut:
+    passages = [
+        Passage(item.text, item.model_dump(exclude={"text"}, exclude_none=True))
+        for item in body.items
+    ]
+    return PredictOut(predictions=predicting.predict(visit.db, visit.project, passages))
