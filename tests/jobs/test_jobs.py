@@ -1,0 +1,55 @@
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from tamis.database.engine import writing
+from tamis.database.schema import now
+from tamis.jobs import leases
+from tamis.jobs.models import Job
+from tamis_workers.running import run_claimed
+from tests.comments import comments
+
+
+def let_leases_run_out():
+    with writing() as db:
+        db.execute(update(Job).values(lease_until=now() - timedelta(seconds=1)))
+        leases.take_back(db)
+
+
+@pytest.fixture
+def project(site):
+    return site.admin.create()
+
+
+def test_a_job_is_claimed_once_and_waits_its_turn_in_a_lane(site, project):
+    first, second = (site.admin.start_import(project, comments(2))["id"] for _ in range(2))
+    assert leases.claim(second, "a") is None
+    assert leases.claim(first, "a")
+    assert leases.claim(first, "b") is None
+    assert site.worker.due_jobs() == []
+
+
+def test_a_worker_that_only_seemed_dead_can_change_nothing(site, project):
+    job = site.admin.start_import(project, comments(5))
+    stale = leases.claim(job["id"], "slow")
+    let_leases_run_out()
+    current = leases.claim(job["id"], "quick")
+    run_claimed(stale)
+    assert site.admin.project(project)["items"] == 0
+    run_claimed(current)
+    assert site.admin.project(project)["items"] == 5
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_with_a_cause(site, project):
+    job = site.admin.start_import(project, comments(5))
+    for _ in range(leases.MOST_INTERRUPTIONS):
+        assert leases.claim(job["id"], "doomed")
+        let_leases_run_out()
+    assert "lack of memory" in site.admin.ended(job)["error"]
+
+
+def test_with_no_worker_the_page_says_so_and_labelling_goes_on(site, project):
+    site.admin.ended(site.admin.start_import(project, comments(5)))
+    assert "No worker is running" in site.admin.http.get(f"/projects/{project}").text
+    assert len(site.admin.label(project, lambda item: "ok")) == 5
