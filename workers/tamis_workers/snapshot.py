@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from tamis.labelling.models import Assignment, State
 from tamis.learning.features.pool import Pool
 from tamis.learning.task import Evidence, Labels, Rows
-from tamis.pools.models import TAKEN, Item
+from tamis.pools.models import EVER_LABELLED, TAKEN, Item
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis_workers.pool_view import Known, feature_store, fetch_passages, imported, labelled
 
@@ -53,9 +53,12 @@ def take_snapshot(db: Session, project: Project) -> Snapshot:
 
 
 def _spoken_for(db: Session, project: Project) -> list[int]:
-    """Items that are leased or answered, or that someone passed over."""
+    """Items that are leased, answered or labelled, or that someone passed over."""
     taken = select(Item.id).where(Item.project_id == project.id, TAKEN)
+    has_label = select(Item.id).where(
+        Item.project_id == project.id, EVER_LABELLED, Item.source.is_not(None), Item.claims < 1
+    )
     passed_over = select(Assignment.item_id).where(
         Assignment.project_id == project.id, Assignment.state.in_((State.SKIPPED, State.FLAGGED))
     )
-    return list(db.scalars(union(taken, passed_over)))
+    return list(db.scalars(union(taken, has_label, passed_over)))

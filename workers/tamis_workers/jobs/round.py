@@ -21,6 +21,7 @@ from tamis.rounds.models import Round
 from tamis.rounds.publishing import publish, remove_old_folders
 from tamis.rounds.service import request_encoding, request_round, serving_round
 from tamis.rounds.suggestions import save_suggestions
+from tamis_workers.measuring import after_publishing, measure_round
 from tamis_workers.running import Run
 from tamis_workers.snapshot import Snapshot, take_snapshot
 
@@ -64,13 +65,16 @@ def run(job: Run) -> dict[str, Any] | None:
     new = _describe(snapshot, outcome, seed)
     _save(new.folder, snapshot, outcome, memory)
     picks = _picks(snapshot, outcome)
+    new.quality = measure_round(new, snapshot, outcome)
     new.seconds = job.seconds
     with job.changing_project() as (db, project):
         published = publish(db, project, new, picks)
-        if not published:
+        if published:
+            after_publishing(db, project, new)
+            if _needs_encoding(db, snapshot):
+                request_encoding(db, project)
+        else:
             request_round(db, project)
-        elif _needs_encoding(db, snapshot):
-            request_encoding(db, project)
         current = serving_round(db, project)
     remove_old_folders(project, keep={r.folder_name for r in (serving, current) if r})
     return {"round": new.number} if published else None
