@@ -55,7 +55,7 @@ def test_a_word_vector_is_the_mean_of_its_tokens(bert):
     assert len(vectors) == sum(len(word_offsets(text)) for text in TEXTS)
     inputs = AutoTokenizer.from_pretrained(bert)("a dog, zq!", return_tensors="pt")
     layers = AutoModel.from_pretrained(bert)(**inputs, output_hidden_states=True).hidden_states
-    z_and_q = torch.cat(layers[1:], dim=-1)[0, 4:6]
+    z_and_q = layers[1][0, 4:6]
     assert np.allclose(vectors[3 + 3], z_and_q.mean(dim=0).detach(), atol=2e-3)
 
 
@@ -101,6 +101,18 @@ def test_pickled_weights_are_refused(bert, tmp_path):
     (folder / "model.safetensors").unlink()
     with pytest.raises(ModelUnavailable, match="safetensors"):
         load_encoder(str(folder), CLASSES)
+
+
+def test_missing_weights_are_not_replaced_by_random_ones(bert, tmp_path):
+    folder = shutil.copytree(bert, tmp_path / "model")
+    AutoConfig.from_pretrained(bert, num_hidden_layers=3).save_pretrained(folder)
+    with pytest.raises(ModelUnavailable, match="lacks some of its weights"):
+        load_encoder(str(folder), CLASSES)
+
+
+def test_a_typed_special_token_is_read_as_text(bert):
+    typed, spelt = exact(bert, CLASSES).encode(["[SEP]", "[ sep ]"]).embedding
+    assert np.allclose(typed, spelt, atol=2e-3)
 
 
 @pytest.mark.cuda

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,15 +15,11 @@ from tamis.learning.model import ragged_index
 from tamis.learning.task import Array, Task
 from tamis_workers.neural.device import best_device, fast_dtype
 from tamis_workers.neural.forward import forward_for
-from tamis_workers.neural.pretrained import load_pretrained, load_tokenizer
+from tamis_workers.neural.pretrained import ModelUnavailable, load_pretrained, load_tokenizer
 
 _VERSION = 1
 """Raise it with any change to the vectors that the rest of `revision` would not show."""
 _WINDOW = 256
-
-# Layers, as shares of the network's depth. Middle layers keep more of grammar and style.
-_TEXT_DEPTHS = {"citation": (2 / 3, 1.0), "essay": (2 / 3, 1.0)}
-_WORD_DEPTHS = (1 / 2, 5 / 6)
 
 
 class _Piece(NamedTuple):
@@ -40,9 +36,8 @@ def load_encoder(name: str, task: Task) -> Encoder:
 
 class TransformerEncoder:
     def __init__(self, name: str, task: Task, device: torch.device, dtype: torch.dtype) -> None:
-        network = load_pretrained(AutoModel, name, dtype=torch.float32)
-        tokenizer = load_tokenizer(name)
-        self._tokenizer = tokenizer.backend_tokenizer
+        network, self._tokenizer = _load(name)
+        self._tokenizer.encode_special_tokens = True  # A “[SEP]” that someone typed is just text.
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         sample = self._tokenizer.encode("a")
@@ -53,11 +48,10 @@ class TransformerEncoder:
         self._room = min(_WINDOW, positions) - len(self._opening) - len(self._closing)
 
         depth, self._width = network.config.num_hidden_layers, network.config.hidden_size
-        self._text_layers = _layers(_TEXT_DEPTHS.get(task.preset, (1.0,)), depth)
-        self._word_layers = _layers(_WORD_DEPTHS, depth) if task.kind == "spans" else []
+        self._text_layers, self._word_layers = _layers(task, depth)
         self.revision = _revision(network, self._text_layers, self._word_layers)
-        self._forward = forward_for(network, device, dtype, depth)
-        self._budget = 1024 if device.type == "cpu" else 32768
+        self._forward = forward_for(network, device, dtype, max(self._text_layers))
+        self._budget = 512 * max(2, torch.get_num_threads()) if device.type == "cpu" else 16384
 
     def encode(self, texts: Sequence[str], words: Sequence[Array] | None = None) -> Encoding:
         distinct = {text: place for place, text in enumerate(dict.fromkeys(texts))}
@@ -99,10 +93,9 @@ class TransformerEncoder:
             layers = self._forward(np.concatenate([pieces[i].ids for i in batch]), lengths[batch])
             starts = np.cumsum(lengths[batch]) - lengths[batch]
             text = torch.cat([layers[i] for i in self._text_layers], dim=1).float()
-            owners = torch.from_numpy(
-                np.repeat(np.eye(len(batch), dtype=np.float32), lengths[batch], 1)
-            )
-            sums[batch] = (owners.to(text.device) @ text).cpu().numpy()
+            owners = torch.from_numpy(np.repeat(np.arange(len(batch)), lengths[batch]))
+            totals = text.new_zeros(len(batch), text.shape[1])
+            sums[batch] = totals.index_add_(0, owners.to(text.device), text).cpu().numpy()
             if keep_tokens:
                 word = torch.cat([layers[i] for i in self._word_layers], dim=1).half().cpu().numpy()
                 for i, vectors in zip(batch, np.split(word, starts[1:]), strict=True):
@@ -110,8 +103,30 @@ class TransformerEncoder:
         return sums, states
 
 
-def _layers(shares: Sequence[float], depth: int) -> list[int]:
-    return sorted({max(1, round(share * depth)) for share in shares})
+def _load(name: str) -> tuple[Any, Any]:
+    network, loading = load_pretrained(
+        AutoModel, name, dtype=torch.float32, output_loading_info=True
+    )
+    tokenizer = load_tokenizer(name)
+    if network.config.is_encoder_decoder or network.main_input_name != "input_ids":
+        fault = "it is not a BERT-like text encoder"
+    elif any(not key.startswith("pooler") for key in loading["missing_keys"]):
+        fault = "its file lacks some of its weights"
+    elif not hasattr(tokenizer, "backend_tokenizer"):
+        fault = "it has no fast tokenizer"
+    else:
+        return network, tokenizer.backend_tokenizer
+    raise ModelUnavailable(f"“{name}” cannot be the encoder: {fault}. Choose another model.")
+
+
+def _layers(task: Task, depth: int) -> tuple[list[int], list[int]]:
+    """For texts, and for words. Middle layers keep more of grammar and style than the last."""
+    middle = round(depth * 2 / 3)
+    if task.kind == "spans":
+        return [middle], [middle]
+    if task.preset in ("citation", "essay"):
+        return sorted({middle, depth}), []
+    return [depth], []
 
 
 def _revision(network: torch.nn.Module, *layers: list[int]) -> str:

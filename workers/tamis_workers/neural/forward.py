@@ -25,6 +25,7 @@ def forward_for(network: Any, device: torch.device, dtype: torch.dtype, depth: i
     if (
         device.type == "cpu"
         and torch.backends.mkldnn.is_available()
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
         and config.model_type in _PLAIN_BERTS
         and config.hidden_act == "gelu"
         and not config.is_decoder
@@ -45,14 +46,14 @@ class Padded:
         padded[filled] = ids
         inputs, mask, places = (
             torch.from_numpy(array).to(self._network.device)
-            for array in (padded, filled, np.flatnonzero(filled))
+            for array in (padded, filled.astype(np.int64), np.flatnonzero(filled))
         )
         output = self._network(input_ids=inputs, attention_mask=mask, output_hidden_states=True)
         return [states.flatten(0, 1)[places] for states in output.hidden_states]
 
 
 class Packed:
-    """BERT on a CPU with no padding, fused projections and weights laid out once for oneDNN."""
+    """BERT on an x86 CPU with no padding, fused projections and weights laid out once for oneDNN."""
 
     def __init__(self, network: Any, depth: int) -> None:
         self._embeddings = network.embeddings

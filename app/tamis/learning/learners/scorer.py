@@ -21,7 +21,7 @@ from tamis.learning.task import Array, Labels, Rows, Task
 _FILE = "scorer.safetensors"
 _TUNING_LABELS = 300
 _EXACT_LABELS = 1500
-"""More labels are split into groups whose models are averaged (Zhang, Duchi and Wainwright, 2013)."""
+"""More labels are split into groups whose models are averaged (Zhang et al., 2013)."""
 _MOST_LABELS = 15_000
 _ROWS_AT_ONCE = 2048
 

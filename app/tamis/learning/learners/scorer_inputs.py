@@ -84,7 +84,7 @@ class Inputs:
         return np.hstack(blocks)
 
     def ngrams(self, pool: Pool, rows: Rows) -> csr_array:
-        """Presence, not frequency or share: a point made earns credit once, in a text of any length."""
+        """Presence only: a point made earns the same credit in a text of any length."""
         counts = pool.features.ngrams[rows][:, self.columns]
         values = self.column_scale[counts.indices]
         return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
