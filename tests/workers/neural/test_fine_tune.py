@@ -86,6 +86,12 @@ def test_other_architectures_and_the_papers_recipes(architecture, learner, name,
     assert not np.array_equal(first, second)
 
 
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16, torch.float16], ids=str)
+def test_learns_in_each_precision(precision, monkeypatch):
+    monkeypatch.setattr(network, "fast_dtype", lambda _: precision)
+    assert case("class").quality(case("class").fit()) > 0.9
+
+
 def test_the_same_seed_gives_the_same_model():
     data = case("class")
     one, same, other = (data.fit(options={"epochs": 1}, seed=seed) for seed in (1, 1, 2))
