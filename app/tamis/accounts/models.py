@@ -6,6 +6,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from tamis.database.schema import Base, CreatedAt, Id
 
+IMPORTED = "IMPORTED "
+"""Starts the key of a person known only from a file. No name's key has capitals."""
+
 
 class User(Base):
     __tablename__ = "users"
@@ -19,6 +22,10 @@ class User(Base):
     disabled: Mapped[bool] = mapped_column(default=False)
     language: Mapped[str | None]
     created_at: Mapped[CreatedAt]
+
+    @property
+    def imported(self) -> bool:
+        return self.name_key.startswith(IMPORTED)
 
 
 class Credential(Base):

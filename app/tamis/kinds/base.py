@@ -2,15 +2,19 @@
 
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from tamis.errors import TamisError
 from tamis.learning.task import Array, Task
 
 Value = Any
 """As in the API: a label name, a score, `{trait: score}`, or a list of `[start, end, type]`."""
+
+AdjacentRule = Literal["higher", "lower", "first", "third read"]
+"""What to make of two scores that are one point apart."""
 
 
 def name_key(name: str) -> str:
@@ -23,7 +27,16 @@ def quoted(raw: object) -> str:
     return f"“{text if len(text) <= 60 else text[:60] + '…'}”"
 
 
+def majority(names: Sequence[str]) -> str | None:
+    """The name that more than half are."""
+    name, votes = Counter(names).most_common(1)[0]
+    return name if votes * 2 > len(names) else None
+
+
 class Kind(ABC):
+    takes_third_read = False
+    """Whether two answers that conflict go to a third person before they go to a reviewer."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
 
@@ -41,6 +54,14 @@ class Kind(ABC):
     @abstractmethod
     def describe(self, value: Value, text: str) -> str:
         """A value in a few words, for lists."""
+
+    @abstractmethod
+    def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
+        """The label that one item's answers amount to, or None if they conflict."""
+
+    def needs_attention(self, value: Value) -> bool:
+        """Whether a reviewer must see this answer, whatever the others say."""
+        return False
 
     def trains(self, value: Value) -> bool:
         return True

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tamis.kinds.base import Kind, Value
+from tamis.kinds.base import AdjacentRule, Kind, Value, majority
 from tamis.learning.task import Array
 
 
@@ -22,3 +22,6 @@ class ClassKind(Kind):
 
     def describe(self, value: Value, text: str) -> str:
         return value
+
+    def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
+        return majority(values)

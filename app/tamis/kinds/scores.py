@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from statistics import median_high, median_low
 from typing import Any
 
 import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import Kind, Value, name_key, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Value, majority, name_key, quoted
 from tamis.learning.task import Array
 
 CONDITION_CODES = ("blank", "off topic", "needs attention")
@@ -23,7 +24,19 @@ def whole_number(raw: Any) -> int | None:
     return int(match[1]) if match else None
 
 
+def _settled(scores: Sequence[int], adjacent: AdjacentRule) -> int | None:
+    """The middle score, if most of the scores are within a point of it."""
+    low, high = median_low(scores), median_high(scores)
+    if low != high and adjacent == "third read":
+        return None
+    first = next(score for score in scores if score in (low, high))
+    middle = {"higher": high, "lower": low}.get(adjacent, first)
+    return middle if 2 * sum(abs(score - middle) <= 1 for score in scores) > len(scores) else None
+
+
 class ScoreKind(Kind):
+    takes_third_read = True
+
     def parse(self, raw: Any, text: str) -> Value:
         if isinstance(raw, str):
             if (code := name_key(raw.replace("-", " ").replace("_", " "))) in CONDITION_CODES:
@@ -65,3 +78,17 @@ class ScoreKind(Kind):
         if isinstance(value, dict):
             return ", ".join(f"{trait} {value[trait]}" for trait in self.task.traits)
         return str(value)
+
+    def _scores(self, value: Value) -> list[int]:
+        return [value[trait] for trait in self.task.traits] if isinstance(value, dict) else [value]
+
+    def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
+        verdict = majority([value if isinstance(value, str) else "scored" for value in values])
+        if verdict != "scored":
+            return verdict
+        by_trait = zip(*map(self._scores, filter(self.trains, values)), strict=True)
+        scores = [s for trait in by_trait if (s := _settled(trait, adjacent)) is not None]
+        return self._value(scores) if len(scores) == len(self.task.traits) else None
+
+    def needs_attention(self, value: Value) -> bool:
+        return bool(value == "needs attention")

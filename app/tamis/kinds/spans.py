@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import Kind, Value, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Value, quoted
 from tamis.learning.task import Array
 
 
@@ -50,3 +50,7 @@ class SpanKind(Kind):
 
     def describe(self, value: Value, text: str) -> str:
         return ", ".join(f"{text[start:end]} ({name})" for start, end, name in value) or "—"
+
+    def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
+        # A vote span by span could give a label that nobody chose.
+        return values[0] if all(value == values[0] for value in values) else None

@@ -1,5 +1,6 @@
 """Stores what people say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,10 +8,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from tamis.database.schema import now
-from tamis.errors import NotFound, TamisError
-from tamis.labelling.leases import LEASE, lock_for_labelling, set_state
-from tamis.labelling.models import LATEST_ANSWER, Action, Answer, Assignment, State
-from tamis.labelling.resolution import resolve
+from tamis.errors import Forbidden, NotFound, TamisError
+from tamis.kinds import Value
+from tamis.labelling.leases import LEASE, lock_for_labelling, refuse_set_aside, set_state
+from tamis.labelling.models import LATEST_ANSWER, READS, Action, Answer, Assignment, Purpose, State
+from tamis.labelling.resolution import items_of, resolve_all
 from tamis.pools.models import Item
 from tamis.projects.models import Member, Project
 from tamis.rounds.service import after_labels_changed
@@ -55,24 +57,81 @@ def record(db: Session, member: Member, assignment_id: int, reply: Reply) -> Ass
         assignment.revision = reply.revision
     item = db.get_one(Item, assignment.item_id)
     answer = _checked(project, assignment, item, reply)
-    if _repeats(db, assignment, answer):
-        return assignment
-    db.add(answer)
-    db.flush()
-    assignment.answer_id = answer.id
-    was_answered = assignment.state == State.ANSWERED
-    set_state(assignment, item, _next_state(assignment, item, reply.action))
-    assignment.expires_at = now() + LEASE
-    _count(db, project, member, (assignment.state == State.ANSWERED) - was_answered)
-    resolve(db, project, item)
-    after_labels_changed(db, project)
+    if not _repeats(db, assignment, answer):
+        _store(db, project, member, [(assignment, item, answer)])
     return assignment
+
+
+def label_directly(db: Session, member: Member, item_id: int, value: Value) -> Assignment:
+    """A reviewer's word on an item. It outranks every read, and ends the item's handing out.
+
+    To take it back, `record` an undo on the assignment.
+    """
+    return label_all_directly(db, member, [item_id], value)[0]
+
+
+def label_all_directly(
+    db: Session, member: Member, item_ids: Sequence[int], value: Value
+) -> list[Assignment]:
+    """The same value for up to a few thousand items, in far fewer queries than one by one."""
+    project = lock_for_labelling(db, member.project_id)
+    refuse_set_aside(member)
+    items = items_of(db, project, item_ids)
+    assignments = adjudications(db, member, items)
+    reply, changes = Reply(Action.ANSWER, value), []
+    for assignment, item in zip(assignments, items, strict=True):
+        answer = _checked(project, assignment, item, reply)
+        if not _repeats(db, assignment, answer):
+            changes.append((assignment, item, answer))
+    if changes:
+        _store(db, project, member, changes)
+    return assignments
+
+
+def adjudications(db: Session, member: Member, items: Sequence[Item]) -> list[Assignment]:
+    """A reviewer's one assignment for deciding each of these items."""
+    if not member.reviews:
+        raise Forbidden("Only this project’s reviewers and admins can do that.")
+    mine = {"user_id": member.user_id, "purpose": Purpose.ADJUDICATION}
+    earlier = select(Assignment).filter_by(**mine)
+    earlier = earlier.where(Assignment.item_id.in_([item.id for item in items]))
+    found = {assignment.item_id: assignment for assignment in db.scalars(earlier)}
+    lapsed = {"state": State.EXPIRED, "leased_at": now(), "expires_at": now()}
+    for item in items:
+        if item.id not in found:
+            found[item.id] = Assignment(
+                project_id=item.project_id, item_id=item.id, **mine, **lapsed
+            )
+    db.add_all(found.values())
+    db.flush()
+    return [found[item.id] for item in items]
+
+
+def _store(
+    db: Session, project: Project, member: Member, changes: list[tuple[Assignment, Item, Answer]]
+) -> None:
+    db.add_all(answer for _, _, answer in changes)
+    db.flush()
+    db.refresh(member)
+    step = 0
+    for assignment, item, answer in changes:
+        assignment.answer_id = answer.id
+        step -= assignment.state == State.ANSWERED
+        set_state(assignment, item, _next_state(member, assignment, item, Action(answer.action)))
+        step += assignment.state == State.ANSWERED
+        assignment.expires_at = now() + LEASE
+    _count(db, project, member, step)
+    resolve_all(db, project, [item for _, item, _ in changes])
+    after_labels_changed(db, project)
 
 
 def _checked(project: Project, assignment: Assignment, item: Item, reply: Reply) -> Answer:
     answer = Answer(assignment_id=assignment.id, action=reply.action, note=reply.note or None)
     if reply.action == Action.ANSWER:
         answer.value = project.settings.kind.parse(reply.value, item.text)
+    elif reply.action == Action.SKIP and assignment.claims_item and assignment.purpose not in READS:
+        # A reviewer who leaves an item as it is does not withdraw an earlier decision on it.
+        answer.action, answer.value = Action.ANSWER, item.label
     if reply.rule is not None:
         rules = project.settings.rules
         if not 1 <= reply.rule <= len(rules):
@@ -84,20 +143,27 @@ def _checked(project: Project, assignment: Assignment, item: Item, reply: Reply)
 def _repeats(db: Session, assignment: Assignment, answer: Answer) -> bool:
     if assignment.answer_id is None:
         return answer.action == Action.UNDO
+    if assignment.purpose == Purpose.ADJUDICATION:
+        # Saying it again is news after a flag, or after another reviewer's word.
+        newest = select(func.max(Assignment.answer_id)).filter_by(item_id=assignment.item_id)
+        if db.scalar(newest) != assignment.answer_id:
+            return False
     last = db.get_one(Answer, assignment.answer_id)
     fields = ("action", "value", "reason", "note")
     return all(getattr(last, field) == getattr(answer, field) for field in fields)
 
 
-def _next_state(assignment: Assignment, item: Item, action: Action) -> State:
+def _next_state(member: Member, assignment: Assignment, item: Item, action: Action) -> State:
+    if member.set_aside and action in (Action.ANSWER, Action.UNDO):
+        return State.SET_ASIDE if action == Action.ANSWER else State.EXPIRED
     # Someone else may have taken a skipped item. An answer is still welcome, but not a lease.
-    if action == Action.UNDO and item.claims - assignment.claims_item >= item.wanted:
+    gave_up_place = assignment.purpose in READS and not assignment.claims_item
+    if action == Action.UNDO and gave_up_place and item.claims >= item.wanted:
         return State.EXPIRED
     return _STATE_AFTER[action]
 
 
 def _count(db: Session, project: Project, member: Member, step: int) -> None:
-    db.refresh(member)
     project.answers += step
     member.answers += step
     if project.given and member.answers >= member.corrections_counted_at + CORRECTIONS_STEP:

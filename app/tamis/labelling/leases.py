@@ -5,17 +5,17 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from tamis.database.schema import now
-from tamis.errors import Conflict
+from tamis.errors import Conflict, Forbidden
 from tamis.jobs.service import active_jobs
 from tamis.labelling.models import READS, Assignment, Purpose, State
-from tamis.labelling.picking import Pick, pick
+from tamis.labelling.overlap import list_part_read, reads_wanted
+from tamis.labelling.picking import SEEN, Pick, pick
 from tamis.pools.models import Item
 from tamis.projects.locking import lock
-from tamis.projects.models import Project
-from tamis.projects.settings import Settings
+from tamis.projects.models import Member, Project
 from tamis.rounds.service import awaits_batch
 
 LEASE = timedelta(minutes=30)
@@ -31,7 +31,15 @@ _MINE_OR_OVERDUE = _OPEN.where(
 _LAPSED = select(Assignment).where(
     Assignment.item_id == bindparam("item"),
     Assignment.user_id == bindparam("user"),
-    Assignment.purpose.in_(READS),
+    Assignment.purpose != Purpose.ADJUDICATION,
+)
+_lease_of_other = aliased(Assignment)
+_HELD_BY_OTHERS = (
+    select(_lease_of_other.id)
+    .join(Item)
+    .where(_lease_of_other.project_id == bindparam("project"), _lease_of_other.state == State.OPEN)
+    .where(_lease_of_other.purpose.in_(READS), ~SEEN)
+    .limit(1)
 )
 
 
@@ -56,11 +64,31 @@ def set_state(assignment: Assignment, item: Item, state: State) -> None:
     item.claims += assignment.claims_item
 
 
+def release(db: Session, assignment: Assignment) -> None:
+    """Ends a lease. An answer that still comes is kept."""
+    item = db.get_one(Item, assignment.item_id)
+    set_state(assignment, item, State.EXPIRED)
+    if item.wanted > 1:
+        list_part_read(db, [item])
+
+
+def release_all(db: Session, member: Member) -> None:
+    """Call it under the project's lock."""
+    theirs = _OPEN.where(Assignment.user_id == member.user_id)
+    for assignment in db.scalars(theirs, {"project": member.project_id}).all():
+        release(db, assignment)
+
+
 def lock_for_labelling(db: Session, project_id: int) -> Project:
     project = lock(db, project_id)
     if project.archived:
         raise Conflict("This project is archived. An admin can reopen it in its settings.")
     return project
+
+
+def refuse_set_aside(member: Member) -> None:
+    if member.set_aside:
+        raise Forbidden("Your answers in this project have been set aside. Ask one of its admins.")
 
 
 def hand(db: Session, project_id: int, user_id: int, *, size: int = 1, more: int = 0) -> Hand:
@@ -70,18 +98,20 @@ def hand(db: Session, project_id: int, user_id: int, *, size: int = 1, more: int
     return to the pool if they are never shown.
     """
     project = lock_for_labelling(db, project_id)
+    member = db.get_one(Member, (project_id, user_id))
+    refuse_set_aside(member)
     held = []
     for assignment in db.scalars(
         _MINE_OR_OVERDUE, {"project": project_id, "user": user_id, "now": now()}
     ).all():
         if assignment.user_id != user_id:
-            set_state(assignment, db.get_one(Item, assignment.item_id), State.EXPIRED)
+            release(db, assignment)
         elif assignment.purpose != Purpose.ADJUDICATION:
             held.append(assignment)
     held.sort(key=lambda assignment: (assignment.leased_at, assignment.id))
     before = len(held)
     size = min(MOST_IN_HAND, max(size, before + more))
-    while len(held) < size and (picked := pick(db, project, user_id)):
+    while len(held) < size and (picked := pick(db, project, member)):
         held.append(_lease(db, project, user_id, picked, BRIEF_LEASE if held or more else LEASE))
     for place, assignment in enumerate(held):
         _renew(assignment, BRIEF_LEASE if place or more else LEASE)
@@ -104,23 +134,20 @@ def _lease(
     )
     assignment.purpose, assignment.suggestion = picked.purpose, picked.suggestion
     assignment.leased_at, assignment.expires_at = now(), now() + length
-    if not item.claims:
+    if not item.claims and picked.purpose in READS:
         item.wanted = reads_wanted(project.settings, item)
     set_state(assignment, item, State.OPEN)
     db.add(assignment)
     db.flush()
+    if item.wanted > 1:
+        list_part_read(db, [item])
     return assignment
-
-
-def reads_wanted(settings: Settings, item: Item) -> int:
-    # The draw's low digits are random too, and unrelated to the slices.
-    return settings.overlap if item.draw % 10_000 < settings.overlap_share * 10_000 else 1
 
 
 def why_idle(db: Session, project: Project, user_id: int) -> Idle:
     if any(job.kind == "import_file" for job in active_jobs(db, project.id)):
         return Idle.PREPARING
-    others = _OPEN.where(Assignment.user_id != user_id, Assignment.purpose.in_(READS)).limit(1)
-    if db.scalar(others, {"project": project.id}):
+    # Not items that the person has had: a third read of one would betray a disagreement.
+    if db.scalar(_HELD_BY_OTHERS, {"project": project.id, "user": user_id}):
         return Idle.HELD
     return Idle.PREPARING if awaits_batch(db, project) else Idle.FINISHED

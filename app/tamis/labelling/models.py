@@ -14,6 +14,7 @@ class Purpose(StrEnum):
     VALIDATION = "validation"
     SECOND_READ = "second read"
     GOLD_CHECK = "gold check"
+    PRACTICE = "practice"
     ADJUDICATION = "adjudication"
 
 
@@ -27,6 +28,8 @@ class State(StrEnum):
     ANSWERED = "answered"
     SKIPPED = "skipped"
     FLAGGED = "flagged"
+    SET_ASIDE = "set aside"
+    """Answered, by someone whose answers count for nothing at present."""
 
 
 class Action(StrEnum):
@@ -61,6 +64,8 @@ class Assignment(Base):
 
     @property
     def claims_item(self) -> bool:
+        if self.purpose == Purpose.ADJUDICATION:
+            return self.state == State.ANSWERED
         return self.purpose in READS and self.state in (State.OPEN, State.ANSWERED)
 
 
@@ -84,3 +89,51 @@ class Answer(Base):
 
 LATEST_ANSWER = Answer.id == Assignment.answer_id
 """Joins an assignment to what its person says now."""
+
+
+class PartRead(Base):
+    """An item that some have taken and more should read, in the order that it became so."""
+
+    __tablename__ = "part_reads"
+    __table_args__ = (Index(None, "project_id", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
+    item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"), unique=True)
+
+
+class Concern(StrEnum):
+    FLAG = "flag"
+    DISAGREEMENT = "disagreement"
+    AWAITS_READ = "awaits a read"
+    """The answers conflict, and one that is still to come may settle it."""
+
+
+class Referral(Base):
+    """An item that its answers leave for a reviewer."""
+
+    __tablename__ = "referrals"
+    __table_args__ = (Index(None, "project_id", "concern", "answer_id"),)
+
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    )
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
+    concern: Mapped[str]
+    answer_id: Mapped[int]
+    """The newest of the answers and flags that raised it."""
+
+
+class Gold(Base):
+    """An item whose label is known to be right, and is used to teach or check people."""
+
+    __tablename__ = "gold"
+    __table_args__ = (Index(None, "project_id", "practice", "item_id"),)
+
+    item_id: Mapped[int] = mapped_column(
+        ForeignKey("items.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    )
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
+    practice: Mapped[bool]
+    """Shown first, with feedback. Otherwise it is a hidden check."""
+    feedback: Mapped[str]

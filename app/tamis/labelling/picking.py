@@ -4,14 +4,14 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, exists, select
+from sqlalchemy import Select, bindparam, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from tamis.kinds import Value
-from tamis.labelling.models import Assignment, Purpose, State
+from tamis.labelling.models import Assignment, Gold, PartRead, Purpose, State
 from tamis.pools import slices
-from tamis.pools.models import FRESH, PART_READ, ZERO, Item
-from tamis.projects.models import DRAW_RANGE, Project
+from tamis.pools.models import FRESH, ZERO, Item
+from tamis.projects.models import DRAW_RANGE, Member, Project
 from tamis.rounds.models import QueueEntry
 from tamis.rounds.service import awaits_batch, request_round
 
@@ -19,18 +19,36 @@ _VALIDATION_SHARE = 0.25
 # Cards with no suggestion must not give the audit away.
 _BLIND_SHARE = 0.2
 
-_seen = exists().where(
+SEEN = exists().where(
     Assignment.item_id == Item.id,
     Assignment.user_id == bindparam("user"),
-    Assignment.state != State.EXPIRED,
+    # Whoever was shown the answers, as a reviewer, can no longer read it blind.
+    (Assignment.state != State.EXPIRED) | (Assignment.purpose == Purpose.ADJUDICATION),
 )
-_unseen = select(Item).where(Item.project_id == bindparam("project"), ~_seen).limit(1)
+_unseen = select(Item).where(Item.project_id == bindparam("project"), ~SEEN).limit(1)
 _copy = aliased(Item)
 _copy_taken = exists().where(
     _copy.project_id == Item.project_id, _copy.draw == Item.draw, _copy.claims > ZERO
 )
 
-_SECOND_READ = _unseen.where(PART_READ).order_by(Item.id)
+_LAST_PART_READ = select(func.max(PartRead.id)).where(PartRead.project_id == bindparam("project"))
+_SECOND_READ = (
+    select(Item, PartRead.id)
+    .select_from(PartRead)
+    .join(Item)
+    .where(PartRead.project_id == bindparam("project"), PartRead.id > bindparam("passed"), ~SEEN)
+    .order_by(PartRead.id)
+    .limit(1)
+)
+_GOLD = (
+    select(Item)
+    .select_from(Gold)
+    .join(Item)
+    .where(Gold.project_id == bindparam("project"), Gold.practice == bindparam("practice"))
+    .where(Item.label.is_not(None), ~SEEN)
+    .order_by(Gold.item_id)
+    .limit(1)
+)
 _FROM_DRAW = _unseen.where(
     FRESH, Item.draw >= bindparam("start"), Item.draw < bindparam("end")
 ).order_by(Item.draw)
@@ -40,7 +58,7 @@ _QUEUED = (
     select(Item, QueueEntry.suggestion)
     .select_from(QueueEntry)
     .join(Item)
-    .where(QueueEntry.project_id == bindparam("project"), Item.claims < 1, Item.wanted >= 1, ~_seen)
+    .where(QueueEntry.project_id == bindparam("project"), Item.claims < 1, Item.wanted >= 1, ~SEEN)
     .order_by(QueueEntry.rank)
     .limit(1)
 )
@@ -52,9 +70,28 @@ class Pick(NamedTuple):
     suggestion: Value = None
 
 
-def pick(db: Session, project: Project, user_id: int) -> Pick | None:
+def pick(db: Session, project: Project, member: Member) -> Pick | None:
     """Call it under the project's lock."""
-    return next(_picks(db, project, user_id), None)
+    who = {"project": project.id, "user": member.user_id}
+    if item := db.scalar(_GOLD, who | {"practice": True}):
+        return Pick(item, Purpose.PRACTICE)
+    work = _second_read(db, member) or next(_picks(db, project, member.user_id), None)
+    # A check only ever stands in for real work: one that came after the end would stand out.
+    checks = work and random.random() < project.settings.gold_share
+    if checks and (item := db.scalar(_GOLD, who | {"practice": False})):
+        return Pick(item, Purpose.GOLD_CHECK)
+    return work
+
+
+def _second_read(db: Session, member: Member) -> Pick | None:
+    """Goes on from where the person last stopped, so that no entry is passed over twice."""
+    who = {"project": member.project_id, "user": member.user_id}
+    last = db.scalar(_LAST_PART_READ, who) or 0
+    if last <= member.part_reads_passed:
+        return None
+    found = db.execute(_SECOND_READ, who | {"passed": member.part_reads_passed}).first()
+    member.part_reads_passed = found.id - 1 if found else last
+    return Pick(found.Item, Purpose.SECOND_READ) if found else None
 
 
 def _picks(db: Session, project: Project, user_id: int) -> Iterator[Pick]:
@@ -79,7 +116,6 @@ def _picks(db: Session, project: Project, user_id: int) -> Iterator[Pick]:
             yield from first(_FROM_DRAW, Purpose.TRAIN, start=start, end=cut)
 
     settings = project.settings
-    yield from first(_SECOND_READ, Purpose.SECOND_READ)
     if project.audit_end and random.random() < settings.audit_share * project.audit_effort:
         yield from audit()
     if project.validation_start < DRAW_RANGE and random.random() < _VALIDATION_SHARE:

@@ -95,6 +95,8 @@ class Member(Base):
     corrections: Mapped[int] = mapped_column(default=0)
     corrections_counted_at: Mapped[int] = mapped_column(default=0)
     """The number of answers at which `corrections` was last counted."""
+    part_reads_passed: Mapped[int] = mapped_column(server_default="0")
+    """They have had every item in `part_reads` up to this id."""
 
     @property
     def reviews(self) -> bool:
