@@ -93,6 +93,15 @@ def test_pelicon_maps_once_then_relabels_or_keeps_old_labels(tmp_path, rounds):
     assert len(write_report(simulation).arms[1].flips) == 1
 
 
+def test_pelicon_shows_the_strategy_the_given_labels(tmp_path):
+    settings = {"learners": ["quick-classifier"], "strategies": ["likely-mislabelled"]}
+    settings |= {"initial": 80, "batch": 15, "rounds": 1, "validation": 0}
+    simulation = finished(
+        tmp_path, class_rows(400), preset="moderation", recipe="pelicon", **settings
+    )
+    assert results(simulation)["likely-mislabelled (quick-classifier)"].flips[0][1] > 0.6
+
+
 def test_barber_tunes_once_for_each_budget_and_runs_the_best_configurations(tmp_path, rounds):
     searches = []
 

@@ -13,7 +13,8 @@ from tamis.learning.evaluation.profile import linguistic_profile
 from tamis.learning.loop import Outcome, run_round
 from tamis.learning.method import Method
 from tamis.learning.model import Model
-from tamis.learning.strategies.query import LanguageModels, Memory
+from tamis.learning.strategies.query import LanguageModels, Memory, Query
+from tamis.learning.strategies.select import select
 from tamis.learning.task import Evidence, Labels, Progress, Rows, ignore_progress
 from tamis.simulation.corpus import Corpus
 from tamis.simulation.measures import measure
@@ -79,7 +80,8 @@ class Campaign:
         self._reserve = self._within(order, self._audit_share * max(self.plan.budgets))
         self.audited = _NO_ROWS
         self._open = ~np.isin(corpus.copies, corpus.copies[np.append(validation, self._reserve)])
-        self.given = corpus.given.take(self._open[corpus.given.rows] & train_on_given)
+        self.given = corpus.given.take(self._open[corpus.given.rows])
+        self._train_on_given = train_on_given
 
     def _within(self, rows: Rows, allowance: float) -> Rows:
         return rows[np.cumsum(self._cost[rows]) <= allowance + 1e-9]
@@ -107,29 +109,49 @@ class Campaign:
     def round(
         self, size: int, method: Method | None = None, evidence: Evidence | None = None
     ) -> Outcome:
+        """With `evidence`, the round is apart from the campaign's line of models."""
         self._rounds += 1
-        outcome = run_round(
-            self.corpus.task,
-            self.corpus.pool,
-            Evidence(self.answers(self.picks), self.given) if evidence is None else evidence,
-            self.candidates,
-            method or self.method,
-            size=size,
-            seed=int(
-                np.random.SeedSequence([self.setting.seed, self._rounds]).generate_state(1)[0]
-            ),
-            memory=self._memory,
-            previous=self._previous if evidence is None else None,
-            validation=self.validation,
-            language_models=self.setting.networks.language_models,
-            progress=lambda _, step: self.setting.progress(self.share_done, step),
-        )
-        self.setting.progress(self.share_done, f"Round {self._rounds}")
+        corpus, method, own = self.corpus, method or self.method, evidence is None
+        seed = int(np.random.SeedSequence([self.setting.seed, self._rounds]).generate_state(1)[0])
         if evidence is None:
+            evidence = Evidence(self.answers(self.picks), self.given)
+        withheld = own and not self._train_on_given
+        models = self.setting.networks.language_models or LanguageModels()
+        outcome = run_round(
+            corpus.task,
+            corpus.pool,
+            Evidence(evidence.answered) if withheld else evidence,
+            self.candidates,
+            method,
+            size=0 if withheld else size,
+            seed=seed,
+            memory=self._memory,
+            previous=self._previous if own else None,
+            validation=self.validation,
+            language_models=models,
+            progress=self._progress,
+        )
+        if withheld:
+            # The strategy still sees the given labels that the learner was denied.
+            query = Query(
+                *(corpus.task, corpus.pool, evidence, self.candidates, size),
+                np.random.default_rng(seed),
+                outcome.model,
+                memory=self._memory,
+                language_models=models,
+                progress=self._progress,
+            )
+            picked = select(method.strategy, query, method.strategy_options)
+            outcome = replace(outcome, selection=picked)
+        self._progress(1, f"Round {self._rounds}")
+        if own:
             self._previous = outcome.model
         if outcome.selection.note and len(self.picks):
             self.notes[outcome.selection.note] = None
         return outcome
+
+    def _progress(self, share: float, step: str) -> None:
+        self.setting.progress(self.share_done, step)
 
     def draw(self, size: int) -> Rows:
         """Random candidates. A round with no evidence trains nothing."""

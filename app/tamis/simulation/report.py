@@ -72,6 +72,13 @@ def _charts(manifest: Manifest, curves: list[Curve], metric: str) -> list[Chart]
     return [chart(curves, "metric", "budget", x_name, metric)]
 
 
+def _shown(value: float | None, form: str = ".3f") -> str:
+    if value is None:
+        return "–"
+    # "z" keeps a tiny loss from reading -0.000.
+    return format(value, form.replace("+", "+z")).replace("-", "−")
+
+
 def _page(manifest: Manifest, curves: list[Curve], summary: Summary) -> str:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
@@ -80,7 +87,7 @@ def _page(manifest: Manifest, curves: list[Curve], summary: Summary) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["shown"] = lambda v, form=".3f": "–" if v is None else format(v, form)
+    environment.filters["shown"] = _shown
     return environment.get_template("simulation/report.html").render(
         manifest=manifest,
         plan=manifest.plan,
