@@ -3,12 +3,13 @@
     python benchmarks/coverage.py DATA [--features CACHE] [--only comments-en] [--seeds 5]
 
 Each seed sets a new random audit reserve aside and runs one campaign on the rest. Many audits
-are then drawn from that reserve. The true figure is the model's on every item of the file.
+are then drawn from that reserve, with replacement. The true figure is the model's on the whole
+reserve: a large random part of the pool that it never trained on. The figure on every item of
+the file, which memorised training labels inflate, is compared too.
 """
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +18,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.learning.evaluation import stopping
-from tamis.learning.evaluation.assessment import assess
+from tamis.learning.evaluation.assessment import Assessment, assess
 from tamis.learning.evaluation.cross_validation import cross_validate
 from tamis.learning.evaluation.interval import Estimate
 from tamis.learning.evaluation.metrics import metric
 from tamis.learning.learners.table import LEARNERS
-from tamis.learning.model import Prediction, Training
+from tamis.learning.model import Model, Prediction, Training
 from tamis.learning.task import Array, Evidence, Labels
 from tamis.simulation.campaign import Campaign, Setting
 from tamis.simulation.corpus import Corpus, open_corpus
@@ -55,9 +56,6 @@ SCENARIOS = (
     Scenario("entities-scierc.jsonl", "entities", "uncertainty-per-word", 500),
 )
 
-Trials = dict[int | str, list[tuple[float, Estimate]]]
-"""The true figure and its estimate, by audit size or occasion."""
-
 
 class Stage(NamedTuple):
     labels: int
@@ -65,6 +63,26 @@ class Stage(NamedTuple):
     values: Array
     """For every item."""
     true_figure: float
+    with_trained: float
+
+
+class Trial(NamedTuple):
+    estimate: Estimate
+    observed: float
+    true_figure: float
+    with_trained: float
+
+
+Trials = dict[int | str, list[Trial]]
+"""By audit size or occasion."""
+
+
+class Coverage(NamedTuple):
+    share: float
+    width: float
+    needed: float
+    """3.92 times the sample metric's root mean square error: the width of an ideal interval."""
+    with_trained: float
 
 
 def resplit(simulation: Simulation, seed: int, rare: str | None = None) -> Corpus:
@@ -83,66 +101,74 @@ def resplit(simulation: Simulation, seed: int, rare: str | None = None) -> Corpu
     )
 
 
-def stages(corpus: Corpus, plan: Plan, seed: int) -> Iterator[Stage]:
+def stage_of(corpus: Corpus, labels: int, model: Model) -> Stage:
+    pool, reserve = (model.predict(p, np.arange(len(p))) for p in (corpus.pool, corpus.test))
+    values = np.concatenate([pool.values, reserve.values])
+    everything = metric(corpus.task, np.concatenate([corpus.truth, corpus.test_truth]), values)
+    unseen = metric(corpus.task, corpus.test_truth, reserve.values)
+    return Stage(labels, reserve, values, unseen, everything)
+
+
+def stages(corpus: Corpus, plan: Plan, seed: int) -> list[Stage]:
     arm = arm_for(plan, preset_of(plan).learner, plan.strategies[0])
-    campaign = Campaign(Setting(corpus, plan, arm, seed))
-    truth = np.concatenate([corpus.truth, corpus.test_truth])
-    for labels, model in campaign.reach(plan.budgets, max(plan.budgets)):
-        if model:
-            pool, reserve = (
-                model.predict(p, np.arange(len(p))) for p in (corpus.pool, corpus.test)
-            )
-            values = np.concatenate([pool.values, reserve.values])
-            yield Stage(labels, reserve, values, metric(corpus.task, truth, values))
+    reached = Campaign(Setting(corpus, plan, arm, seed)).reach(plan.budgets, max(plan.budgets))
+    return [stage_of(corpus, labels, model) for labels, model in reached if model]
+
+
+def _record(trials: list[Trial], result: Assessment, stage: Stage) -> None:
+    if result.estimate and result.observed is not None:
+        trials.append(Trial(result.estimate, result.observed, *stage[-2:]))
 
 
 def add_trials(trials: Trials, corpus: Corpus, steps: list[Stage], audits: int, seed: int) -> None:
     task, rng = corpus.task, np.random.default_rng(seed)
 
-    def estimate(stage: Stage, rows: Array) -> Estimate | None:
+    def audited(stage: Stage, rows: Array) -> Assessment:
         sample = stage.reserve.take(rows)
-        return assess(task, corpus.test_truth[rows], sample, rng, pool_values=stage.values).estimate
+        return assess(task, corpus.test_truth[rows], sample, rng, pool_values=stage.values)
 
     alike = [None] + [
         stopping.stability(task, before.reserve.values, after.reserve.values)
         for before, after in pairwise(steps)
     ]
     for audit in range(audits):
-        order = rng.permutation(len(corpus.test))
+        order = rng.integers(len(corpus.test), size=max(*AUDIT_SIZES, steps[-1].labels))
         for size in AUDIT_SIZES:
             stage = steps[rng.integers(len(steps))]
-            if figure := estimate(stage, order[:size]):
-                trials[size].append((stage.true_figure, figure))
+            _record(trials[size], audited(stage, order[:size]), stage)
         # Every other admin sets a target near the end of the curve, where luck matters most.
         target = steps[-1].true_figure + rng.uniform(-0.1, 0.03) if audit % 2 else None
         history = []
         for stage, stable in zip(steps, alike, strict=True):
-            figure = estimate(stage, order[: stage.labels // 5])
-            history.append(stopping.Checkpoint(stage.labels, figure, stable))
+            result = audited(stage, order[: stage.labels // 5])
+            history.append(stopping.Checkpoint(stage.labels, result.estimate, stable))
             if stopping.advise(task, history, target=target).stop:
-                if figure:
-                    trials[AT_THE_STOP].append((stage.true_figure, figure))
+                _record(trials[AT_THE_STOP], result, stage)
                 break
 
 
 def add_cross_validation(trials: Trials, corpus: Corpus, plan: Plan, count: int, seed: int) -> None:
-    """The true figure here is that of the model trained on all 64, on the reserve."""
+    """The true figure here is that of the model trained on all 64."""
     learner, rng = LEARNERS[preset_of(plan).learner], np.random.default_rng(seed)
     options = learner.options.checked(learner.name, {})
     for _ in range(count):
         rows = rng.choice(len(corpus.pool), 64, replace=False)
         evidence = Evidence(Labels(rows, corpus.truth[rows]))
         training = Training(corpus.task, corpus.pool, evidence, rng, options)
-        figure, model = cross_validate(learner, training).estimate, learner.fit(training)
-        if figure and model:
-            values = model.predict(corpus.test, np.arange(len(corpus.test))).values
-            trials[CROSS_VALIDATED].append((metric(corpus.task, corpus.test_truth, values), figure))
+        if model := learner.fit(training):
+            stage = stage_of(corpus, len(rows), model)
+            _record(trials[CROSS_VALIDATED], cross_validate(learner, training), stage)
 
 
-def coverage(trials: list[tuple[float, Estimate]]) -> tuple[float, float]:
-    """The share covered, and the mean width."""
-    covered = [figure.low <= truth <= figure.high for truth, figure in trials]
-    return float(np.mean(covered)), float(np.mean([f.high - f.low for _, f in trials]))
+def coverage(trials: list[Trial]) -> Coverage:
+    low, high = np.transpose([(trial.estimate.low, trial.estimate.high) for trial in trials])
+    observed, truth, with_trained = np.transpose([trial[1:] for trial in trials])
+    return Coverage(
+        float(np.mean((low <= truth) & (truth <= high))),
+        float(np.mean(high - low)),
+        float(3.92 * np.sqrt(np.mean((observed - truth) ** 2))),
+        float(np.mean((low <= with_trained) & (with_trained <= high))),
+    )
 
 
 def checkpoints(budget: int) -> tuple[int, ...]:
@@ -162,9 +188,8 @@ def main() -> None:
     parser.add_argument("--audits", type=int, default=80, help="for each seed")
     parser.add_argument("--cross-validations", type=int, default=12, help="for each seed")
     settings = parser.parse_args()
-    columns = (*AUDIT_SIZES, AT_THE_STOP, CROSS_VALIDATED)
-    print("Coverage, mean width and (trials)\n")
-    print("| File |", " | ".join(map(str, columns)), "|\n" + "|---" * (len(columns) + 1) + "|")
+    print("| File | Audit | Trials | Covered | Width | Ideal width | Covered, with trained items |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for scenario in (s for s in SCENARIOS if settings.only in s.file):
         file = settings.data / scenario.file
         plan = Plan(
@@ -182,13 +207,12 @@ def main() -> None:
             )
             for seed in range(settings.seeds):
                 corpus = resplit(simulation, seed, scenario.rare)
-                add_trials(trials, corpus, list(stages(corpus, plan, seed)), settings.audits, seed)
+                add_trials(trials, corpus, stages(corpus, plan, seed), settings.audits, seed)
                 add_cross_validation(trials, corpus, plan, settings.cross_validations, seed)
-        cells = [
-            "{:.0%}, {:.2f} ({})".format(*coverage(own), len(own)) if (own := trials[c]) else "–"
-            for c in columns
-        ]
-        print(f"| {file.stem} |", " | ".join(cells), "|", flush=True)
+        for occasion in (*AUDIT_SIZES, AT_THE_STOP, CROSS_VALIDATED):
+            if own := trials[occasion]:
+                figures = "{:.0%} | {:.2f} | {:.2f} | {:.0%}".format(*coverage(own))
+                print(f"| {file.stem} | {occasion} | {len(own)} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class Recipe:
 def _plain(plan: Plan, total: int) -> Plan:
     if plan.rounds and not plan.budgets:
         return _every_round(plan.filled(batch=500 if plan.unit == "words" else 50, seeds=5), total)
+    sizes: tuple[int, ...]
     sizes = (32, 64, 128, 256) if plan.preset == "essay" else (50, 100, 200, 300, 400, 500)
     if plan.unit == "words":
         sizes = (1000, 2000, 4000, 6000, 8000)
@@ -211,7 +212,8 @@ def arms_of(plan: Plan) -> tuple[list[Arm], list[str]]:
     """Every pair that can work, each beside random, and notes on those that cannot."""
     recipe, kind = recipe_of(plan), preset_of(plan).kind
     learners = list(dict.fromkeys(plan.learners or recipe.learners))
-    arms, notes = [], []
+    arms: list[Arm] = []
+    notes: list[str] = []
     for strategy in dict.fromkeys(("random", *(plan.strategies or recipe.strategies))):
         refusals = []
         for learner in learners:

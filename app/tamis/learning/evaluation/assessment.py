@@ -120,7 +120,7 @@ def assess(
 
 def exactly_right(task: Task, truth: Array, values: Array) -> Array:
     if task.kind == "spans":
-        return ~metrics.span_counts(truth, values)[:, 1:].any(1)
+        return metrics.span_counts(truth, values)[:, 1:].sum(1) == 0
     return (truth == values).reshape(len(truth), -1).all(1)
 
 

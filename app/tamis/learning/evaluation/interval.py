@@ -48,7 +48,7 @@ def _draw_count(size: int) -> int:
 
 
 def _log_uniform(rng: np.random.Generator, bounds: tuple[float, float], count: int) -> Array:
-    return np.exp(rng.uniform(*np.log(bounds), (count, 1, 1)))
+    return np.exp(rng.uniform(np.log(bounds[0]), np.log(bounds[1]), (count, 1, 1)))
 
 
 def _earlier_alike(values: Array) -> Array:
