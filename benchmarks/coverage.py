@@ -31,7 +31,7 @@ from tamis.simulation.dataset import Dataset
 from tamis.simulation.plan import Plan
 from tamis.simulation.recipes import arm_for, preset_of
 from tamis.simulation.workspace import Simulation, prepare
-from tamis_workers.simulation import load_encoder
+from tamis_workers.encoders import encoder_named
 
 AUDIT_SIZES = (30, 100, 300)
 AT_THE_STOP, CROSS_VALIDATED = "stop advised", "cross-validated, 64"
@@ -203,7 +203,7 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             cache = settings.features and settings.features / file.stem
             simulation = prepare(
-                plan, file, Path(folder), load_encoder=load_encoder, features=cache
+                plan, file, Path(folder), load_encoder=encoder_named, features=cache
             )
             for seed in range(settings.seeds):
                 corpus = resplit(simulation, seed, scenario.rare)

@@ -8,7 +8,6 @@ The exit status is 1 if a floor is missed or a default is measurably worse than 
 
 import argparse
 import sys
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,8 @@ from tamis.simulation.curve import curves_of
 from tamis.simulation.plan import Plan
 from tamis.simulation.verdict import LEVEL, paired
 from tamis.simulation.workspace import prepare, run_one
-from tamis_workers.simulation import load_encoder, networks_for
+from tamis_workers.encoders import encoder_named
+from tamis_workers.simulation import networks_for
 
 AUDIT_SHARE = 1 / 6
 
@@ -89,7 +89,7 @@ def figures(
     )
     folder = settings.out / f"{file.stem}-{row.job.preset}"
     features = (settings.features or settings.out / "features") / file.stem
-    simulation = prepare(plan, file, folder, load_encoder=_encoder, features=features)
+    simulation = prepare(plan, file, folder, load_encoder=encoder_named, features=features)
     if simulation.manifest.encoder is None:
         sys.exit(" ".join(simulation.manifest.notes))
     for run in simulation.pending():
@@ -97,9 +97,6 @@ def figures(
             print(f"{file.stem}: {run.arm.name}, seed {run.seed}", file=sys.stderr, flush=True)
             run_one(simulation, run.key, networks=networks_for(simulation))
     return {curve.arm.strategy: curve.values(row.figure) for curve in curves_of(simulation)}
-
-
-_encoder = cache(load_encoder)
 
 
 def lines(settings: argparse.Namespace, row: Row) -> tuple[list[str], bool]:

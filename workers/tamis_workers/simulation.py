@@ -2,16 +2,10 @@
 
 from pkgutil import resolve_name
 
-from tamis.learning.features.encoder import Encoder
-from tamis.learning.task import Task
 from tamis.simulation.campaign import Networks
 from tamis.simulation.plan import NO_ENCODER
 from tamis.simulation.workspace import Simulation
 from tamis_workers.neural.language_models import LlmSettings, language_models
-
-
-def load_encoder(name: str, task: Task) -> Encoder:
-    return resolve_name("tamis_workers.neural.encoder:load_encoder")(name, task)
 
 
 def networks_for(simulation: Simulation, llm_url: str | None = None, llm_key: str = "") -> Networks:

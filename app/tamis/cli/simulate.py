@@ -72,7 +72,8 @@ def simulate(
     from tamis.simulation.recipes import RECIPES
     from tamis.simulation.report import REPORT, write_report
     from tamis.simulation.workspace import prepare, run_one
-    from tamis_workers.simulation import load_encoder, networks_for
+    from tamis_workers.encoders import encoder_named
+    from tamis_workers.simulation import networks_for
 
     if not (preset or recipe):
         raise TamisError("Say what the file holds with --preset, or choose a --recipe.")
@@ -90,7 +91,7 @@ def simulate(
     )
     with _progress_bar("Preparing") as progress:
         simulation = prepare(
-            plan, file, out, load_encoder=load_encoder, features=features, progress=progress
+            plan, file, out, load_encoder=encoder_named, features=features, progress=progress
         )
     networks = networks_for(simulation, llm_url, llm_key)
     runs, pending = simulation.manifest.runs, simulation.pending()

@@ -98,12 +98,13 @@ def _notes(manifest: Manifest, curves: list[Curve]) -> list[str]:
     notes = list(manifest.notes)
     if (done := sum(len(curve.results) for curve in curves)) < len(manifest.runs):
         notes.insert(0, f"Only {done} of {len(manifest.runs)} runs have finished.")
+    # A note that differs only in its numbers is shown once, with the arms that it concerns.
+    kinds: dict[str, tuple[str, dict[str, None]]] = {}
     for curve in curves:
-        # A note that differs only in its numbers from round to round is shown once.
-        own = (note for result in curve.results.values() for note in result.notes)
-        kinds = {"".join(filter(str.isalpha, note)): note for note in own}
-        notes += [f"{curve.arm.name}: {note}" for note in kinds.values()]
-    return notes
+        for note in (note for result in curve.results.values() for note in result.notes):
+            _, arms = kinds.setdefault("".join(filter(str.isalpha, note)), (note, {}))
+            arms[curve.arm.name] = None
+    return notes + [f"{', '.join(arms)}: {note}" for note, arms in kinds.values()]
 
 
 def _area(curve: Curve, random: Curve | None, figure: str) -> Area:
