@@ -11,7 +11,7 @@ SMALL = {"preset": "classification", "strategies": ["breaking-ties"], "budgets":
 
 
 def test_budgets_are_spent_exactly_and_runs_are_paired(tmp_path, rounds):
-    random, active = results(finished(tmp_path, class_rows(150), **SMALL, batch=10)).values()
+    random, active = results(finished(tmp_path, class_rows(600), **SMALL, batch=10)).values()
     for result in (random, active):
         assert [point.figures["items"] for point in result.points] == [20, 45]
         assert len(set(result.picks)) == 45
