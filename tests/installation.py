@@ -58,8 +58,8 @@ class Installation:
                 stderr=log,
             )
 
-    def start_web(self, verb="serve"):
-        self.web = self.spawn(verb, "--port", str(self.port))
+    def start_web(self, *arguments):
+        self.web = self.spawn(*(arguments or ["serve"]), "--port", str(self.port))
         wait_until(self._is_up, "the web server")
 
     def _is_up(self):

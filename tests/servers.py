@@ -64,14 +64,18 @@ class Server:
 
 
 class Redis(Server):
+    def __init__(self, *options):
+        super().__init__()
+        self._options = options
+
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
 
-    def start(self, *options):
+    def start(self):
         command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port)]
         self.process = subprocess.Popen(
-            [*command, "--save", "", *options], cwd=self.folder, stdout=subprocess.DEVNULL
+            [*command, "--save", "", *self._options], cwd=self.folder, stdout=subprocess.DEVNULL
         )
         wait_until(self._listens, "Redis")
 

@@ -19,6 +19,7 @@ for command in (
     serve.demo,
     serve.worker,
     serve.migrate,
+    serve.ping,
     users.token,
     methods.strategies,
     methods.learners,

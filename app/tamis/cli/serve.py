@@ -111,3 +111,14 @@ def worker(
         migrate()
         _exit_on_termination()
         embedded.work(queues)
+
+
+def ping() -> None:
+    """Fail unless a worker on this host is alive. For health checks."""
+    from tamis.database.engine import reading
+    from tamis.jobs.service import live_workers
+
+    with reading() as db:
+        hosts = {worker.name.rpartition(":")[0] for worker in live_workers(db)}
+    if socket.gethostname() not in hosts:
+        raise TamisError("No worker on this host is alive.")
