@@ -1,11 +1,11 @@
 from typing import Any, Literal
 
 from alembic import context
-from sqlalchemy import BigInteger, TypeDecorator, func, select
+from sqlalchemy import BigInteger, Connection, TypeDecorator, func, select
 
 from tamis.database.engine import writing
 from tamis.database.schema import Base
-from tamis.features import feature_modules
+from tamis.features import load_models
 
 _MIGRATION_LOCK = 0x7A315
 
@@ -17,10 +17,7 @@ def render_item(kind: str, item: Any, _context: object) -> str | Literal[False]:
     return f"sa.{item.impl!r}" if kind == "type" and isinstance(item, TypeDecorator) else False
 
 
-list(feature_modules("models"))
-
-with writing() as db:
-    connection = db.connection()
+def run(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
         # Several processes may start at once. On SQLite the write lock does the same.
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -31,3 +28,12 @@ with writing() as db:
         transactional_ddl=True,
     )
     context.run_migrations()
+
+
+load_models()
+
+if given := context.config.attributes.get("connection"):
+    run(given)
+else:
+    with writing() as db:
+        run(db.connection())

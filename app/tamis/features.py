@@ -26,3 +26,8 @@ def feature_modules(*roles: str) -> Iterator[ModuleType]:
         for module in iter_modules(package.__path__):
             if module.name.rpartition("_")[2] in roles:
                 yield import_module(f"{package.__name__}.{module.name}")
+
+
+def load_models() -> None:
+    """Tables refer to each other by name, so all must be known before one is used."""
+    list(feature_modules("models"))

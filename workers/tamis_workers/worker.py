@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 from tamis.config import config
 from tamis.database.engine import reading, writing
 from tamis.errors import Unavailable
-from tamis.features import feature_modules
+from tamis.features import load_models
 from tamis.jobs import leases
 from tamis.jobs.models import Job, Worker
 from tamis.jobs.queues import Queue
@@ -48,7 +48,7 @@ class JobWorker:
         self._has_gpu = False
 
     def start(self) -> None:
-        list(feature_modules("models"))
+        load_models()
         if hasattr(os, "nice"):
             # Answers come before rounds, and rounds before all the rest.
             os.nice(min(_NICENESS[queue] for queue in self.queues))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tamis.cli import methods, serve, users
+from tamis.cli import backup, methods, serve, simulate, users
 from tamis.errors import TamisError
 
 app = typer.Typer(
@@ -21,6 +21,9 @@ for command in (
     serve.migrate,
     serve.ping,
     users.token,
+    backup.backup,
+    backup.restore,
+    simulate.simulate,
     methods.strategies,
     methods.learners,
 ):
@@ -34,3 +37,7 @@ def main() -> None:
         app()
     except TamisError as error:
         sys.exit(f"tamis: {error}")
+    except OSError as error:
+        sys.exit(
+            f"tamis: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        )
