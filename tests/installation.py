@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import httpx
 
 from tests.client import Client
-from tests.servers import free_port, wait_until
+from tests.servers import Postgres, Redis, free_port, wait_until
 
 QUEUES = ("quick", "bulk", "deep")
 
@@ -107,3 +108,20 @@ class Installation:
             value = client.http.post("/account/password", data=form).cookies["tamis_session"]
             client.cookie = {"name": "tamis_session", "value": value, "url": self.url}
         return client.cookie
+
+
+@contextmanager
+def installed(folder, way, **settings):
+    """`embedded`, or `team` with Postgres and Redis servers of its own."""
+    with ExitStack() as stack:
+        servers = {}
+        if way == "team":
+            servers = {
+                "postgres": stack.enter_context(Postgres()),
+                "redis": stack.enter_context(Redis()),
+            }
+            settings["database_url"] = servers["postgres"].new_database()
+            settings["redis_url"] = servers["redis"].url
+        installation = stack.enter_context(Installation(folder, **settings))
+        installation.servers = servers
+        yield installation

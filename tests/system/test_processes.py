@@ -80,3 +80,15 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_backup_and_restore_work_on_a_running_system(own_installation):
+    admin = own_installation.admin()
+    project = admin.create("moderation")
+    admin.load(project, comments(50, wrong_share=0.1))
+    admin.label(project, true_label, 5)
+    own_installation.run("backup", "all.zip")
+    admin.label(project, true_label, 5)
+    own_installation.run("restore", "all.zip", "--replace")
+    assert len(admin.label(project, true_label)) == 45
+    admin.round(project)
