@@ -1,9 +1,12 @@
 from fastapi import Response
 
 from tamis.jobs.service import live_workers, notable_jobs, unserved_queues
+from tamis.projects.locking import lock
 from tamis.projects.members import members_of
-from tamis.quality.progress import corrections_by_round, label_balance
-from tamis.rounds.publishing import trail
+from tamis.quality.charts import learning_curve, mix_ups
+from tamis.quality.progress import LATEST_LABELS, label_balance
+from tamis.quality.service import request_cross_validation
+from tamis.quality.summary import quality_of
 from tamis.rounds.service import serving_round
 from tamis.web.access import Access, ProjectVisit
 from tamis.web.rendering import redirect, render
@@ -17,15 +20,30 @@ def overview(visit: ProjectVisit) -> Response:
     db, project = visit.db, visit.project
     if not visit.member.reviews:
         return redirect(visit, f"/projects/{project.id}/label")
+    quality = quality_of(db, project)
     return render(
         visit,
         "quality/overview.html",
         block="overview",
+        quality=quality,
+        chart=learning_curve(quality.curve, project.settings.target),
         serving=serving_round(db, project),
-        yields=corrections_by_round(trail(db, project)),
         balance=label_balance(db, project),
+        latest_labels=LATEST_LABELS,
         people=members_of(db, project.id),
         jobs=notable_jobs(db, project.id),
         workers=live_workers(db),
         unserved=unserved_queues(db),
     )
+
+
+@router.get("/projects/{project_id}/quality", Access.REVIEWER)
+def details(visit: ProjectVisit) -> Response:
+    quality = quality_of(visit.db, visit.project)
+    return render(visit, "quality/details.html", quality=quality, mix_ups=mix_ups)
+
+
+@router.post("/projects/{project_id}/cross-validations", Access.ADMIN)
+def cross_validate(visit: ProjectVisit) -> Response:
+    request_cross_validation(visit.db, lock(visit.db, visit.project.id))
+    return redirect(visit, f"/projects/{visit.project.id}")

@@ -1,43 +1,76 @@
-"""How far a project has come."""
+"""How far a project has come. No query here grows with the number of labels."""
 
+from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tamis.kinds import Value
-from tamis.pools.models import EVER_LABELLED, Item
+from tamis.pools import slices
+from tamis.pools.models import EVER_LABELLED, Item, Source
 from tamis.projects.models import Project
 from tamis.rounds.models import Round
 
+RECENT_REVIEWS = 50
+LATEST_LABELS = 2000
 
-class Yield(NamedTuple):
-    """The reviews that led up to one round."""
 
-    round_number: int
+class Stretch(NamedTuple):
+    """The reviews that some rounds learnt from. Only a thinning trail of rounds is kept."""
+
+    first_round: int
+    last_round: int
     reviewed: int
     corrected: int
 
 
-def corrections_by_round(trail: list[Round]) -> list[Yield]:
-    totals = [Yield(0, 0, 0), *(Yield(r.number, r.reviewed, r.corrected) for r in trail)]
-    return [
-        Yield(
-            after.round_number, reviewed, min(reviewed, max(0, after.corrected - before.corrected))
-        )
-        for before, after in pairwise(totals)
-        if (reviewed := after.reviewed - before.reviewed) > 0
+class Yield(NamedTuple):
+    reviewed: int
+    corrected: int
+
+
+def corrections_by_round(db: Session, project: Project, most: int = 8) -> list[Stretch]:
+    """Newest first."""
+    totals = select(Round.number, Round.reviewed, Round.corrected)
+    trail = db.execute(totals.where(Round.project_id == project.id).order_by(Round.id)).all()
+    stretches = [
+        Stretch(before[0] + 1, number, reviews, min(reviews, max(0, corrected - before[2])))
+        for before, (number, reviewed, corrected) in pairwise([(0, 0, 0), *trail])
+        if (reviews := reviewed - before[1]) > 0
     ]
+    return stretches[::-1][:most]
+
+
+def recent_yield(db: Session, project: Project) -> Yield:
+    """Of the latest reviews, leaving out the held-out items, which no strategy picked."""
+    latest = (
+        select(Item.given, Item.label, Item.source, slices.in_training(project))
+        .where(Item.project_id == project.id, EVER_LABELLED)
+        .order_by(Item.labelled_at.desc())
+        .limit(4 * RECENT_REVIEWS)
+    )
+    changed = [
+        given != label
+        for given, label, source, picked in db.execute(latest)
+        if picked and given is not None and source not in (None, Source.IMPORTED)
+    ][:RECENT_REVIEWS]
+    return Yield(len(changed), sum(changed))
 
 
 def label_balance(db: Session, project: Project) -> list[tuple[Value, int]]:
-    """How often each label or score occurs, for projects with one value per item."""
-    settings = project.settings
-    if settings.task.kind == "spans" or len(settings.traits) > 1:
-        return []
-    counted = select(Item.label, func.count()).where(Item.project_id == project.id, EVER_LABELLED)
-    counts = dict(db.execute(counted.group_by(Item.label)).all())
-    counts.pop(None, None)
-    known = dict.fromkeys(settings.labels, 0) | counts
-    return sorted(known.items(), key=lambda entry: (isinstance(entry[0], str), entry[0]))
+    """How often each label, score or span type occurs among the latest labels."""
+    latest = select(Item.label).where(Item.project_id == project.id, EVER_LABELLED)
+    values = db.scalars(latest.order_by(Item.labelled_at.desc()).limit(LATEST_LABELS))
+    counts: Counter[Value] = Counter(dict.fromkeys(project.settings.labels, 0))
+    for value in values:
+        if isinstance(value, list):
+            counts.update(name for _, _, name in value)
+        elif isinstance(value, dict):
+            counts.update(value.values())
+        elif value is not None:
+            counts[value] += 1
+    if project.settings.task.kind == "score":
+        return sorted(counts.items(), key=lambda entry: (isinstance(entry[0], str), entry[0]))
+    return counts.most_common()
