@@ -50,9 +50,22 @@ _RANKED = {
 }
 
 
-def is_export(columns: list[str]) -> bool:
-    """Whether these are the columns of an export of Tamis."""
-    return columns[:6] == ["id", "text", "label", "source", "given", "suggestion"]
+LABEL_COLUMNS = ("id", "text", "label", "source", "given", "suggestion")
+ANSWER_COLUMNS = (
+    *("id", "text", "label", "annotator", "action", "status"),
+    *("purpose", "reason", "note", "time", "given"),
+)
+BAD_ROW_COLUMNS = ("line", "problem", "as read")
+
+
+def is_answer_export(columns: Sequence[str]) -> bool:
+    return tuple(columns[: len(ANSWER_COLUMNS)]) == ANSWER_COLUMNS
+
+
+def is_export(columns: Sequence[str]) -> bool:
+    """Whether these are the columns of a table that Tamis wrote."""
+    starts = LABEL_COLUMNS, ANSWER_COLUMNS, BAD_ROW_COLUMNS
+    return any(tuple(columns[: len(start)]) == start for start in starts)
 
 
 def roles_by_name(columns: Sequence[str]) -> dict[str, str]:

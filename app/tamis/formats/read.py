@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
+from tamis.formats.columns import is_answer_export
 from tamis.formats.limits import check_size
 from tamis.formats.table import FormatError, ReadOptions, Table
+from tamis.formats.tools.every_answer import by_item
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ READERS = {
     "conll": Reader("readers.conll:read", (".conll", ".conll03", ".iob", ".iob2", ".bio")),
     "zip": Reader("readers.archive:read", (".zip", ".xlsx", ".xlsm", ".docx"), b"PK\x03\x04"),
     "parquet": Reader("readers.parquet:read", (".parquet", ".pq"), b"PAR1"),
-    "wiki-dump": Reader("wiki:read_dump", (".xml", ".xml.bz2", ".xml.gz", ".bz2")),
+    "wiki-dump": Reader("wiki:read_dump", (".xml",)),
+    "compressed": Reader("readers.compressed:read", (".gz", ".bz2"), b"\x1f\x8b"),
     "wikitext": Reader("wiki:read_wikitext", (".wiki", ".wikitext", ".mediawiki")),
 }
 
@@ -43,7 +46,7 @@ def open_table(path: Path, name: str, options: ReadOptions = _DEFAULTS) -> Itera
     check_size(size, options)
     read = resolve_name(f"tamis.formats.{_reader_for(path, name).function}")
     with read(path, name, options) as table:
-        yield table
+        yield by_item(table) if is_answer_export(table.columns) else table
 
 
 def _reader_for(path: Path, name: str) -> Reader:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import IO, Any
 
 from tamis.formats.table import FormatError
 
@@ -34,13 +34,24 @@ WRITERS = {
 }
 
 
+def writer_for(format: str) -> Writer:
+    if format not in WRITERS:
+        raise FormatError(f"“{format}” is not an export format. Use {', '.join(WRITERS)}.")
+    return WRITERS[format]
+
+
+def save_table(file: IO[bytes], format: str, columns: Sequence[str], batches: Batches) -> list[str]:
+    """Returns what the format could not hold."""
+    notes: list[str] = []
+    file.writelines(write_table(format, columns, batches, notes))
+    return notes
+
+
 def write_table(
     format: str, columns: Sequence[str], batches: Batches, notes: list[str]
 ) -> Iterator[bytes]:
     """Once the last chunk is out, `notes` says what the format could not hold."""
-    if format not in WRITERS:
-        raise FormatError(f"“{format}” is not an export format. Use {', '.join(WRITERS)}.")
     if len(set(columns)) < len(columns):
         raise ValueError(f"Column names repeat: {columns}")
-    write = resolve_name(f"tamis.formats.{WRITERS[format].function}")
+    write = resolve_name(f"tamis.formats.{writer_for(format).function}")
     return write(columns, filter(None, batches), notes)

@@ -13,6 +13,8 @@ _TOKEN = regex.compile(r"\w+|(?=\S)\X")
 
 
 def write(columns: Sequence[str], batches: Batches, notes: list[str]) -> Iterator[bytes]:
+    if not {"text", "label"} <= set(columns):
+        raise FormatError("CoNLL holds texts with spans only. Use CSV, xlsx, JSONL or Parquet.")
     text_at, label_at = columns.index("text"), columns.index("label")
     unlabelled = blank_spans = 0
     for batch in batches:
