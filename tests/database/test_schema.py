@@ -6,11 +6,13 @@ from alembic.migration import MigrationContext
 
 from tamis.database.engine import reading
 from tamis.database.schema import Base
+from tamis.pools.search import is_modelled
 
 
 def test_the_migrations_build_the_schema_that_the_models_describe(site):
     with reading() as db:
-        assert compare_metadata(MigrationContext.configure(db.connection()), Base.metadata) == []
+        context = MigrationContext.configure(db.connection(), opts={"include_name": is_modelled})
+        assert compare_metadata(context, Base.metadata) == []
 
 
 def test_the_web_process_imports_no_heavy_library():

@@ -1,7 +1,10 @@
+import errno
+import gzip
 import json
 
 import pytest
 
+from tamis.pools import inserting, staging
 from tamis_workers.jobs import import_file
 from tests.client import csv_bytes
 from tests.comments import comments
@@ -127,3 +130,121 @@ def test_limits_are_refused(sqlite_site, configure):
     response = sqlite_site.admin.http.post(f"/api/v1/projects/{project}/imports", files=files)
     assert response.status_code == 413
     assert "1,000 bytes" in response.json()["detail"]
+
+
+def test_a_refused_file_offers_its_faulty_rows_and_the_rest(sqlite_site):
+    admin = sqlite_site.admin
+    project = admin.create()
+    job = admin.ended(admin.start_import(project, b"id,text,label\n1,a,ok\n2,=b,rude\n"))
+    here = f"/projects/{project}/imports/1"
+    assert "Skip them and import the rest" in admin.http.get(here).text
+    faulty = admin.http.get(f"/api/v1/jobs/{job['id']}/bad-rows").content
+    assert b"is not one of" in faulty
+    assert b",'=b," in faulty
+    admin.http.post(f"{here}/again?skip_bad_rows=true")
+    admin.settle(project)
+    assert "Download the skipped rows" in admin.http.get(here).text
+    admin.load(project, faulty.replace(b",rude", b",toxic"))
+    assert [row["text"] for row in admin.export(project)] == ["a", "=b"]
+
+
+def test_an_import_that_fails_half_way_goes_on(site, monkeypatch):
+    admin, insert = site.admin, inserting.insert_batch
+    monkeypatch.setattr(staging, "_BATCH_ROWS", 50)
+
+    def until_full(db, project, *arguments, **options):
+        insert(db, project, *arguments, **options)
+        if project.items > 50:
+            raise OSError(errno.ENOSPC, "No space")
+
+    project = admin.create()
+    monkeypatch.setattr(inserting, "insert_batch", until_full)
+    assert "disk is full" in refusal(site, project, comments(120))
+    assert admin.project(project)["items"] == len(admin.export(project)) == 50
+    assert "Go on with the import" in admin.http.get(f"/projects/{project}/imports/1").text
+    monkeypatch.setattr(inserting, "insert_batch", insert)
+    admin.http.post(f"/projects/{project}/imports/1/again")
+    admin.settle(project)
+    assert [row["id"] for row in admin.export(project)] == [str(n) for n in range(1, 121)]
+
+
+def test_another_tools_annotators_are_kept(sqlite_site):
+    def said(who, label):
+        choice = {"from_name": "tone", "type": "choices", "value": {"choices": [label]}}
+        return {"completed_by": {"email": who}, "result": [choice]}
+
+    tasks = [
+        {"id": 1, "data": {"text": "a"}, "annotations": [said("ana", "ok"), said("pau", "ok")]},
+        {"id": 2, "data": {"text": "b"}, "annotations": [said("ana", "ok"), said("pau", "toxic")]},
+    ]
+    admin = sqlite_site.admin
+    trusting, checking = admin.create(), admin.create("moderation")
+    for project in (trusting, checking):
+        admin.load(project, json.dumps(tasks).encode(), "tasks.json")
+    assert [(r["label"], r["source"]) for r in admin.export(trusting)] == [
+        ("ok", "agreement"),
+        (None, None),
+    ]
+    assert [admin.project(p)["answers"] for p in (trusting, checking)] == [4, 0]
+    assert admin.export(checking)[1]["annotators"] == {"ana": "ok", "pau": "toxic"}
+
+
+DUMP = (
+    b"<mediawiki><page><title>Oslo</title><ns>0</ns><id>1</id><revision><id>2</id>"
+    b"<text>Oslo is the capital city of Norway.</text></revision></page></mediawiki>"
+)
+LATE_LABEL = b'{"text": "a"}\n' * 300 + b'{"text": "b", "label": "ok"}'
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "last"),
+    [
+        ("a.jsonl", b'{"id": 7.0, "text": 12.0}', {"id": "7", "text": "12"}),
+        ("a.jsonl", LATE_LABEL, {"text": "b", "label": "ok"}),
+        ("a.csv", b"\xef\xbb\xbftext,label\na,ok", {"text": "a", "label": "ok"}),
+        ("a.csv", "id,正文\n1,你好".encode(), {"text": "你好"}),
+        ("a.csv", b'id,text\r\n1,"a\r\n\r\nb"\r\n', {"text": "a\r\n\r\nb"}),
+        (
+            "a.csv",
+            "id;text\n1;A ação é má, não é?".encode("cp1252"),
+            {"text": "A ação é má, não é?"},
+        ),
+        ("a.csv.gz", gzip.compress(b"id,text\n007,NA"), {"id": "007", "text": "NA"}),
+        ("dump.gz", gzip.compress(DUMP), {"article": "Oslo"}),
+    ],
+    ids=["numbers", "late label", "BOM", "header", "line breaks", "cp1252", "gzip", "dump"],
+)
+def test_files_as_people_bring_them(sqlite_site, name, content, last):
+    admin = sqlite_site.admin
+    project = admin.create()
+    assert admin.ended(admin.start_import(project, content, name))["error"] is None
+    assert admin.export(project)[-1].items() >= last.items()
+
+
+def test_the_preview_and_the_readers_notes_reach_the_admin(sqlite_site):
+    admin = sqlite_site.admin
+    project = admin.create("essay", scale=[1, 4])
+    here = f"/projects/{project}/imports/1"
+    content = "Spring exam\ntext,ideas,style\nUn café,1,4\nOther,2,3\n".encode("utf-16")
+    admin.http.post(f"/projects/{project}/imports", files={"file": ("a.csv", content)})
+    page = admin.http.get(f"{here}/preview").text
+    assert "Encoding: utf-16" in page
+    assert "These columns hold numbers: ideas, style" in page
+    admin.http.post(here, data={"traits": "ideas\nstyle", "labels_are": "check"})
+    assert "No worker is running" in admin.http.get(here).text
+    admin.settle(project)
+    assert "Spring exam" in admin.http.get(here, headers={"HX-Request": "true"}).text
+    assert admin.export(project)[0]["given"] == {"ideas": 1, "style": 4}
+
+
+def test_an_import_cannot_drop_labels_in_use_and_writes_only_new_rows(sqlite_site, monkeypatch):
+    admin, written = sqlite_site.admin, []
+    project = admin.create()
+    admin.load(project, comments(20))
+    admin.http.post(f"/projects/{project}/imports", files={"file": ("a.txt", b"hello")})
+    admin.http.post(f"/projects/{project}/imports/2", data={"labels": "yes\nno"})
+    admin.settle(project)
+    assert admin.project(project)["labels"] == ["ok", "toxic"]
+    monkeypatch.setattr(inserting, "copy_rows", lambda *call: written.extend(call[-1]))
+    admin.ended(admin.start_import(project, comments(21)))
+    assert len(written) == 1

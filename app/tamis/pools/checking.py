@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
+
+import orjson
 
 from tamis.config import config
 from tamis.database.schema import to_json
 from tamis.errors import TamisError
+from tamis.formats.columns import is_export
 from tamis.formats.table import OutsideAnswer, Row
 from tamis.kinds import Value
 from tamis.kinds.base import name_key, quoted
@@ -35,6 +39,18 @@ def is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def trait_columns(columns: Sequence[str], traits: Sequence[str]) -> dict[str, str]:
+    """The column for each trait, if there are several traits and each has one."""
+    by_key = {name_key(column): column for column in columns}
+    found = {trait: by_key[name_key(trait)] for trait in traits if name_key(trait) in by_key}
+    return found if len(found) == len(traits) > 1 else {}
+
+
+def without_point(cell: Any) -> Any:
+    """Spreadsheets and data frames hold the number 7 as 7.0."""
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
+
+
 class RowChecker:
     def __init__(self, plan: Plan, columns: list[str], settings: Settings) -> None:
         roles = plan.checked_roles(columns)
@@ -46,51 +62,70 @@ class RowChecker:
         self._context = {role: roles[role] for role in CONTEXT_ROLES if role in roles}
         if settings.preset == "citation":
             self._context |= {name: name for name in _WIKI_CONTEXT if name in columns}
-        by_key = {name_key(column): column for column in columns}
-        traits = {trait: by_key.get(name_key(trait)) for trait in settings.traits}
-        self._traits = traits if len(traits) > 1 and all(traits.values()) else {}
+        # An export still has the trait columns as they were imported, beside the label.
+        self._traits = {} if is_export(columns) else trait_columns(columns, settings.traits)
         self.column_roles = {column: role for role, column in self._context.items()}
         self.column_roles |= {roles[role]: role for role in ("id", "text") if role in roles}
         self._copies: Counter[bytes] = Counter()
+        self._has_labels = bool(self._trusted or self._traits)
+        self._is_test = plan.labels_are == "test"
 
     def check(self, row: Row) -> NewItem:
-        cells = row.cells
-        text = self._text_of(cells.get(self._text))
+        cells, stored_apart = row.cells, self.column_roles
+        text = cells.get(self._text)
+        if type(text) is not str or not 0 < len(text) <= self._most_characters or text.isspace():
+            text = self._text_of(text)
         given = self._value(cells.get(self._given), text) if self._given else None
-        label = self._value(self._label_cell(cells), text)
+        label = self._value(self._label_cell(cells), text) if self._has_labels else None
+        extra = {name: cell for name, cell in cells.items() if name not in stored_apart}
+        answers = self._answers(row, text) if row.answers else ()
         if self._checks_labels and given is None:
             given, label = label, None
+            if answers:  # As answers they would settle the item, and nobody would check it.
+                extra["annotators"], answers = dict(answers), ()
         elif label == given and cells.get("source") == "given":
             label = None  # An export repeats the given label of items that nobody has reviewed.
-        context = {r: cells[c] for r, c in self._context.items() if cells.get(c) is not None}
-        footnote = context.get("footnote")
+        elif answers and not self._is_test and any(a.value is not None for a in answers):
+            label = None  # It follows from the answers.
+        context = self._context_of(cells) if self._context else None
+        footnote = context.get("footnote") if context else None
         return NewItem(
             self._id_of(cells.get(self._id)) if self._id else self._id_from_text(text),
             text,
-            None if footnote is None else int(footnote == "cited"),
+            int(footnote == "cited") if footnote else None,
             given,
             label,
-            context or None,
-            {name: cell for name, cell in cells.items() if name not in self.column_roles} or None,
-            [
-                OutsideAnswer(answer.annotator, self._value(answer.value, text))
-                for answer in row.answers
-            ],
+            context,
+            extra or None,
+            answers,
         )
 
+    def _answers(self, row: Row, text: str) -> Sequence[OutsideAnswer]:
+        """Each person's last."""
+        values = {name: self._value(value, text) for name, value in row.answers}
+        return [OutsideAnswer(*answer) for answer in values.items()]
+
+    def _context_of(self, cells: dict[str, Any]) -> dict[str, Any] | None:
+        context = {r: cells[c] for r, c in self._context.items() if cells.get(c) is not None}
+        for side in ("before", "after"):
+            if isinstance(context.get(side), str):  # A spreadsheet holds these lists as JSON.
+                with suppress(orjson.JSONDecodeError):
+                    context[side] = orjson.loads(context[side] or "[]")
+        return context or None
+
     def _label_cell(self, cells: dict[str, Any]) -> Any:
-        if self._traits and not all(is_blank(cells.get(c or "")) for c in self._traits.values()):
-            return {trait: cells.get(column or "", "") for trait, column in self._traits.items()}
+        if self._traits and not all(is_blank(cells.get(c)) for c in self._traits.values()):
+            return {trait: cells.get(column, "") for trait, column in self._traits.items()}
         return cells.get(self._trusted) if self._trusted else None
 
     def _value(self, cell: Any, text: str) -> Value:
         if is_blank(cell) or (cell == [] and self._kind.task.kind != "spans"):
             return None
-        return self._kind.parse(cell, text)
+        return self._kind.parse(without_point(cell), text)
 
     def _text_of(self, cell: Any) -> str:
         if type(cell) in (int, float):
-            cell = str(cell)
+            cell = str(without_point(cell))
         if is_blank(cell):
             # A pupil who wrote nothing still needs the condition code for it.
             if self._kind.task.kind == "score" and self._id:
@@ -108,7 +143,7 @@ class RowChecker:
     def _id_of(self, cell: Any) -> str:
         if is_blank(cell):
             raise TamisError(f"The column “{self._id}” is empty. Give every row an id, or none.")
-        external_id = cell if isinstance(cell, str) else str(to_json(cell))
+        external_id = cell if isinstance(cell, str) else str(to_json(without_point(cell)))
         if len(external_id) > _LONGEST_ID:
             raise TamisError(f"The id is longer than {_LONGEST_ID} characters.")
         return external_id

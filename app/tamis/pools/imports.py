@@ -15,9 +15,12 @@ from tamis.jobs.service import JobKind, enqueue
 from tamis.pools.models import Import
 from tamis.pools.plan import Plan
 from tamis.pools.staging import UPLOAD
+from tamis.projects.locking import lock
 from tamis.projects.models import Project
 
 IMPORT = JobKind("import_file", Queue.BULK, "Importing a file")
+
+_ARCHIVED = "This project is archived. Reopen it in its settings to import."
 
 
 def folder_of(project: Project, upload: Import) -> Path:
@@ -29,10 +32,16 @@ def receive(db: Session, project: Project, name: str | None, content: IO[bytes])
     upload = Import(project_id=project.id, file_name=(name or "")[-200:], stored_name=token_hex(8))
     folder = folder_of(project, upload)
     folder.mkdir(parents=True)
-    with (folder / UPLOAD).open("wb") as stored:
-        shutil.copyfileobj(content, stored, 1 << 20)
-    db.add(upload)
-    db.flush()
+    try:
+        with (folder / UPLOAD).open("wb") as stored:
+            shutil.copyfileobj(content, stored, 1 << 20)
+        if lock(db, project.id).archived:
+            raise Conflict(_ARCHIVED)
+        db.add(upload)
+        db.flush()
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
     return upload
 
 
@@ -47,6 +56,9 @@ def can_start(db: Session, project: Project, upload: Import) -> bool:
 
 
 def start(db: Session, project: Project, upload: Import, plan: Plan) -> Job:
+    if lock(db, project.id).archived:
+        raise Conflict(_ARCHIVED)
+    db.refresh(upload)
     if not can_start(db, project, upload):
         raise Conflict("This import has been started already. Upload the file again to repeat it.")
     payload = {"import_id": upload.id, "plan": plan.model_dump()}
@@ -55,13 +67,21 @@ def start(db: Session, project: Project, upload: Import, plan: Plan) -> Job:
     return job
 
 
+def try_again(db: Session, project: Project, upload: Import, *, skip_bad_rows: bool) -> Job:
+    """Starts a failed import again. Items that it had added count as already here."""
+    failed = job_of(db, upload)
+    plan = Plan(**failed.payload["plan"]) if failed else Plan()
+    plan.skip_bad_rows |= skip_bad_rows
+    return start(db, project, upload, plan)
+
+
 def discard(db: Session, project: Project, upload: Import) -> None:
-    if not can_start(db, project, upload):
-        raise Conflict("This import has been started. Cancel it instead.")
     if job := job_of(db, upload):
+        if job.state != JobState.FAILED:
+            raise Conflict("This import has been started. Cancel it instead.")
         db.delete(job)
     db.delete(upload)
-    shutil.rmtree(folder_of(project, upload))
+    shutil.rmtree(folder_of(project, upload), ignore_errors=True)
 
 
 def imports_of(db: Session, project: Project) -> list[tuple[Import, Job | None]]:

@@ -2,17 +2,21 @@
 
 from typing import Any
 
-from sqlalchemy import delete, exists, select, update
+import orjson
+from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from tamis.accounts.models import IMPORTED, User
 from tamis.database.engine import copy_rows
-from tamis.labelling.models import Answer, Assignment
+from tamis.database.schema import to_json
+from tamis.labelling.models import Assignment, State
+from tamis.labelling.outside import add_answers
 from tamis.labelling.resolution import count_label
-from tamis.pools import slices
+from tamis.pools import search, slices
 from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
 from tamis.pools.plan import Plan
-from tamis.pools.staging import STAGED_COLUMNS, Checked
-from tamis.projects.models import Project
+from tamis.pools.staging import STAGED_COLUMNS, Checked, settings_for
+from tamis.projects.models import Member, Project
 
 _COLUMNS = ("project_id", "import_id", "wanted", "label", "source", "labelled_at", *STAGED_COLUMNS)
 _REMOVED_AT_ONCE = 2000
@@ -20,7 +24,7 @@ _REMOVED_AT_ONCE = 2000
 
 def begin(db: Session, project: Project, plan: Plan, checked: Checked) -> None:
     """Sizes the audit slice for the whole file first, so that no round ever trains on it."""
-    project.settings = project.settings.changed(plan.settings)
+    project.settings = settings_for(project, plan)
     project.columns = project.columns | {
         column: role for column, role in checked.columns.items() if column not in project.columns
     }
@@ -35,9 +39,12 @@ def insert_batch(
     version = project.label_version + 1
     rows: list[tuple[Any, ...]] = []
     footnoted = with_given = 0
+    renames = project.settings.former_labels
     for external_id, draw, weak, given, trusted, text, context, extra, _answers in batch:
         if draw in test_draws:
             draw = slices.held_out(draw)
+        if renames:
+            given, trusted = (_with_current_names(project, v, text) for v in (given, trusted))
         stored = external_id, draw, weak, given, trusted, text, context, extra
         if trusted is None:
             rows.append((project.id, import_id, int(weak != 1), None, None, None, *stored))
@@ -54,6 +61,20 @@ def insert_batch(
     project.footnoted += footnoted
     project.given += with_given
     project.pool_version += 1
+    if answered := {row[0]: row for row in batch if row[-1]}:
+        _attach_answers(db, project, answered)
+
+
+def _attach_answers(db: Session, project: Project, rows: dict[str, list[Any]]) -> None:
+    named = select(Item.id, Item.external_id).where(Item.project_id == project.id)
+    ids = db.execute(named.where(Item.external_id.in_(rows))).all()
+    answers = [(id_, name, value) for id_, key in sorted(ids) for name, value in rows[key][-1]]
+    add_answers(db, project, answers)
+
+
+def _with_current_names(project: Project, stored: str | None, text: str) -> str | None:
+    """A label may be renamed between a file's check and its last batch."""
+    return stored and to_json(project.settings.kind.parse(orjson.loads(stored), text))
 
 
 def _test_draws(db: Session, project: Project, batch: list[list[Any]], as_test: bool) -> set[int]:
@@ -74,7 +95,12 @@ def _test_draws(db: Session, project: Project, batch: list[list[Any]], as_test: 
 
 def remove_unanswered(db: Session, project: Project, import_id: int) -> bool:
     """Undoes part of a cancelled import. Returns whether there is more to remove."""
-    answered = exists().where(Assignment.item_id == Item.id, Answer.assignment_id == Assignment.id)
+    answered = exists().where(
+        Assignment.item_id == Item.id,
+        Assignment.answer_id.is_not(None),
+        Assignment.user_id == User.id,
+        func.substr(User.name_key, 1, len(IMPORTED)) != IMPORTED,
+    )
     doomed = select(Item.id).where(Item.project_id == project.id, Item.import_id == import_id)
     newest = doomed.where(~answered).order_by(Item.id.desc()).limit(_REMOVED_AT_ONCE)
     ids = db.scalars(newest).all()
@@ -84,6 +110,14 @@ def remove_unanswered(db: Session, project: Project, import_id: int) -> bool:
 
 def remove_items(db: Session, project: Project, ids: list[int]) -> None:
     """Deletes items with their assignments, and takes them out of the running counts."""
+    answered = select(Assignment.user_id, func.count()).where(
+        Assignment.item_id.in_(ids), Assignment.state == State.ANSWERED
+    )
+    for user_id, count in db.execute(answered.group_by(Assignment.user_id)).all():
+        theirs = update(Member).filter_by(project_id=project.id, user_id=user_id)
+        db.execute(theirs.values(answers=Member.answers - count))
+        project.answers -= count
+    search.remove(db, project.id, ids)
     gone = delete(Item).where(Item.id.in_(ids)).returning(Item.given, Item.label, Item.weak)
     for given, label, weak in db.execute(gone).all():
         count_label(project, given, label, -1)

@@ -3,14 +3,13 @@ from typing import Annotated, Any
 from fastapi import Form, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict
 
-from tamis.errors import TamisError
+from tamis.errors import NotFound, TamisError
 from tamis.formats.columns import ROLES
-from tamis.formats.write import WRITERS
 from tamis.jobs.models import JobState
 from tamis.jobs.service import unserved_queues
 from tamis.kinds.base import name_key
 from tamis.kinds.scores import whole_number
-from tamis.pools import imports
+from tamis.pools import bad_rows, imports
 from tamis.pools.models import Import
 from tamis.pools.plan import LabelUse, Plan
 from tamis.pools.preview import preview
@@ -43,7 +42,7 @@ class PreviewForm(BaseModel):
 
     def plan(self) -> Plan:
         settings: dict[str, Any] = {} if self.labels is None else {"labels": lines(self.labels)}
-        if self.low or self.high:
+        if self.low and self.high:
             settings["scale"] = [whole_number(self.low), whole_number(self.high)]
         if traits := lines(self.traits):
             settings["traits"] = traits
@@ -54,17 +53,6 @@ class PreviewForm(BaseModel):
             skip_bad_rows=self.skip_bad_rows,
             settings=settings,
         )
-
-
-@router.get("/projects/{project_id}/data", Access.ADMIN)
-def data(visit: ProjectVisit) -> Response:
-    kind = visit.project.settings.task.kind
-    return render(
-        visit,
-        "pools/data.html",
-        imports=imports.imports_of(visit.db, visit.project),
-        formats=[name for name, writer in WRITERS.items() if kind in writer.kinds],
-    )
 
 
 @router.post("/projects/{project_id}/imports", Access.ADMIN, takes_file=True)
@@ -101,7 +89,10 @@ def preview_file(
         preview=seen,
         labels=labels,
         unknown=[name for name in seen.labels if name_key(name) not in known],
-        scale=typed.get("scale") or settings.scale or seen.scale,
+        scale=(visit.is_partial and not settings.scale and seen.scale)
+        or typed.get("scale")
+        or settings.scale
+        or seen.scale,
         traits=typed.get("traits") or (settings.traits if len(settings.traits) > 1 else []),
     )
 
@@ -112,6 +103,13 @@ def start_import(
 ) -> Response:
     upload = visit.get(Import, import_id)
     imports.start(visit.db, visit.project, upload, form.plan())
+    return redirect(visit, f"/projects/{visit.project.id}/imports/{upload.id}")
+
+
+@router.post("/projects/{project_id}/imports/{import_id}/again", Access.ADMIN)
+def import_again(visit: ProjectVisit, import_id: PathId, skip_bad_rows: bool = False) -> Response:
+    upload = visit.get(Import, import_id)
+    imports.try_again(visit.db, visit.project, upload, skip_bad_rows=skip_bad_rows)
     return redirect(visit, f"/projects/{visit.project.id}/imports/{upload.id}")
 
 
@@ -126,11 +124,16 @@ def watch_import(visit: ProjectVisit, import_id: PathId) -> Response:
     upload = visit.get(Import, import_id)
     job = imports.job_of(visit.db, upload)
     if job is None:
+        if not imports.can_start(visit.db, visit.project, upload):
+            raise NotFound("This file is no longer on the server. Upload it again.")
         return redirect(visit, f"/projects/{visit.project.id}/imports/{upload.id}/preview")
     # A first import with nothing to report leads straight to the first card.
     if visit.is_partial and job.state == JobState.DONE:
         result = job.result
-        if result["new"] == visit.project.items > visit.project.labelled and not result["bad"]:
+        is_first = result["new"] == visit.project.items > visit.project.labelled
+        if is_first and not any(
+            result[name] for name in ("bad", "already_here", "answers", "notes")
+        ):
             return redirect(visit, f"/projects/{visit.project.id}/label")
     return render(
         visit,
@@ -138,5 +141,7 @@ def watch_import(visit: ProjectVisit, import_id: PathId) -> Response:
         block="status",
         upload=upload,
         job=job,
+        has_bad_rows=bad_rows.exist(imports.folder_of(visit.project, upload)),
+        has_file=imports.can_start(visit.db, visit.project, upload),
         unserved=unserved_queues(visit.db),
     )

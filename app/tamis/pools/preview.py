@@ -13,12 +13,12 @@ from tamis.formats.columns import suggest_text_column
 from tamis.formats.table import BadRow, Row, Table
 from tamis.kinds.base import name_key
 from tamis.kinds.scores import whole_number
-from tamis.pools.checking import is_blank
+from tamis.pools.checking import is_blank, trait_columns, without_point
 from tamis.pools.plan import Plan
 from tamis.projects.settings import Settings
 
 _MOST_ROWS, _MOST_SECONDS = 50_000, 0.3
-_ROWS_SHOWN = 5
+_ROWS_SHOWN, _COLUMNS_SHOWN = 5, 8
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,13 @@ class Preview:
     labels: dict[str, int]
     """Each label in the rows read, with its count."""
     scale: tuple[int, int] | None
+    shown_columns: list[str]
+    """Those with a role come first, where there are too many to show."""
+    annotators: list[str]
+    trait_columns: list[str]
+    """The columns that hold the traits' scores."""
+    score_columns: list[str]
+    """Those that could."""
 
 
 def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
@@ -52,19 +59,58 @@ def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
         roles["label"] = roles.pop("given")
         plan = plan.model_copy(update={"labels_are": "check"})
     columns = [roles[role] for role in ("given", "label") if role in roles]
+    traits = trait_columns(table.columns, plan.settings.get("traits") or settings.traits)
+    columns = list(traits.values()) or columns
     cells = [row.cells.get(column) for row in rows for column in columns]
     cells += [answer.value for row in rows for answer in row.answers]
     cells = [cell for cell in cells if not is_blank(cell)]
     kind = settings.task.kind
-    scores = [score for score in map(whole_number, cells) if score is not None]
+    scores = _scores_in(cells) if kind == "score" else []
+    first = [roles[role] for role in ("id", "text") if role in roles] + columns
+    shown = list(dict.fromkeys([*first, *table.columns]))[: max(_COLUMNS_SHOWN, len(first))]
     return Preview(
         plan.model_copy(update={"roles": roles}),
         table,
-        rows[:_ROWS_SHOWN],
+        [_with_quoted_spans(row, roles) if kind == "spans" else row for row in rows[:_ROWS_SHOWN]],
         problems[:_ROWS_SHOWN],
         {} if kind == "score" else _count_names(_names_in(cells, spans=kind == "spans")),
         (min(scores), max(scores)) if kind == "score" and len(set(scores)) > 1 else None,
+        shown,
+        list(dict.fromkeys(answer.annotator for row in rows for answer in row.answers)),
+        list(traits.values()),
+        _score_columns(table.columns, rows[:200], roles) if kind == "score" else [],
     )
+
+
+def _decoded(cell: Any) -> Any:
+    return orjson.loads(cell) if isinstance(cell, str) else cell
+
+
+def _scores_in(cells: list[Any]) -> list[int]:
+    parts = []
+    for cell in cells:
+        with suppress(ValueError):
+            parts += _decoded(cell).values() if str(cell).startswith("{") else [cell]
+    return [score for score in map(whole_number, parts) if score is not None]
+
+
+def _score_columns(columns: list[str], rows: list[Row], roles: dict[str, str]) -> list[str]:
+    def holds_scores(column: str) -> bool:
+        cells = [row.cells.get(column) for row in rows]
+        numbers = {whole_number(cell) for cell in cells if not is_blank(cell)}
+        return len(numbers) > 1 and all(n is not None and abs(n) <= 100 for n in numbers)
+
+    taken = roles.get("id"), roles.get("text")
+    return [column for column in columns if column not in taken and holds_scores(column)]
+
+
+def _with_quoted_spans(row: Row, roles: dict[str, str]) -> Row:
+    """A wrong encoding shifts spans, which shows only in the words that they cover."""
+    with suppress(ValueError, TypeError, KeyError):
+        text, spans = row.cells[roles["text"]], _decoded(row.cells[roles["label"]])
+        quotes = ", ".join(f"{text[start:end]} ({name})" for start, end, name in spans)
+        return row._replace(cells=row.cells | {roles["label"]: quotes})
+    return row
 
 
 def _names_in(cells: list[Any], *, spans: bool) -> list[Any]:
@@ -73,9 +119,7 @@ def _names_in(cells: list[Any], *, spans: bool) -> list[Any]:
     names = []
     for cell in cells:
         with suppress(ValueError, TypeError):  # The import itself reports such a row.
-            names += [
-                name for _, _, name in (orjson.loads(cell) if isinstance(cell, str) else cell)
-            ]
+            names += [name for _, _, name in _decoded(cell)]
     return names
 
 
@@ -83,6 +127,6 @@ def _count_names(names: list[Any]) -> dict[str, int]:
     """Spellings of one label count together, under the commonest of them."""
     spelling: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for name, count in Counter(str(name).strip() for name in names).most_common():
+    for name, count in Counter(str(without_point(name)).strip() for name in names).most_common():
         counts[spelling.setdefault(name_key(name), name)] += count
     return dict(counts.most_common())

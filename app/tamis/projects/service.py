@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from tamis.accounts.models import User
 from tamis.errors import TamisError
+from tamis.kinds.base import name_key
 from tamis.pools import slices
 from tamis.projects.locking import lock
 from tamis.projects.members import join
@@ -38,7 +39,11 @@ def projects_of(db: Session, user: User) -> list[tuple[Project, Member]]:
 def other_projects(db: Session, user: User) -> list[Project]:
     """Those that an admin of the installation is not in, and could join."""
     mine = select(Member.project_id).where(Member.user_id == user.id, Member.role.is_not(None))
-    return list(db.scalars(select(Project).where(Project.id.not_in(mine)).order_by(Project.id)))
+    # One that has no members at all is being deleted.
+    others = select(Project).where(
+        Project.id.not_in(mine), Project.id.in_(select(Member.project_id))
+    )
+    return list(db.scalars(others.order_by(Project.id)))
 
 
 def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Project:
@@ -47,7 +52,7 @@ def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Pr
     if before.preset != after.preset:
         raise TamisError("A project’s preset cannot change. Start a new project.")
     if project.items:
-        _refuse_orphaning(before, after)
+        refuse_orphaning(before, after)
     project.settings = after
     if not project.items:
         return project
@@ -67,10 +72,16 @@ def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Pr
     return project
 
 
-def _refuse_orphaning(before: Settings, after: Settings) -> None:
+def refuse_orphaning(before: Settings, after: Settings) -> None:
     """Stored values must stay valid."""
     if lost := set(before.labels) - set(after.labels) - after.former_labels.keys():
         raise TamisError(f"Items may carry “{min(lost)}”. Merge it into another label instead.")
+    for name in after.labels:
+        for former, now in after.former_labels.items():
+            if name_key(former) == name_key(name) and now != name:
+                raise TamisError(
+                    f"Earlier answers of “{former}” count as “{now}”. Use another name."
+                )
     if before.traits != after.traits:
         raise TamisError("Traits cannot change once there are items. Start a new project.")
     old, new = before.scale, after.scale

@@ -5,17 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
 
 from tamis.database.engine import reading, writing
 from tamis.pools import inserting
 from tamis.pools.imports import folder_of
 from tamis.pools.models import Import
 from tamis.pools.plan import Plan
+from tamis.pools.search import request_indexing
 from tamis.pools.staging import BATCHES, UPLOAD, Checked, stage
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 from tamis.rounds.service import request_encoding
-from tamis_workers.running import Cancelled, Pause, Run
+from tamis_workers.running import Cancelled, Pause, Run, Superseded
 
 _SLICE_SECONDS = 5
 _CHECK_SHARE = 0.4
@@ -33,6 +36,15 @@ def run(job: Run) -> dict[str, Any]:
     except Cancelled:
         _take_back(job, upload.id)
         shutil.rmtree(folder, ignore_errors=True)
+        raise
+    except (Pause, Superseded, OperationalError):
+        raise
+    except Exception:
+        (folder / BATCHES).unlink(missing_ok=True)
+        # What was added stays usable, and starting again adds the rest.
+        if job.payload.get("offset"):
+            with job.changing_project() as (db, project):
+                _after_adding(db, project)
         raise
     (folder / BATCHES).unlink(missing_ok=True)
     (folder / UPLOAD).unlink(missing_ok=True)
@@ -64,7 +76,7 @@ def _insert(job: Run, path: Path, import_id: int, plan: Plan) -> None:
         with job.changing_project(**checkpoint) as (db, project):
             inserting.insert_batch(db, project, import_id, batch, as_test=plan.labels_are == "test")
             if offset == size:
-                request_encoding(db, project)
+                _after_adding(db, project)
         if offset < size and job.seconds > _SLICE_SECONDS:
             raise Pause
 
@@ -76,4 +88,9 @@ def _take_back(job: Run, import_id: int) -> None:
             project = lock(db, job.project_id)
             more = inserting.remove_unanswered(db, project, import_id)
             if not more and project.items:
-                request_encoding(db, project)
+                _after_adding(db, project)
+
+
+def _after_adding(db: Session, project: Project) -> None:
+    request_encoding(db, project)
+    request_indexing(db, project.id)

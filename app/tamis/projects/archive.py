@@ -1,0 +1,32 @@
+"""Archiving and deleting projects."""
+
+from sqlalchemy import delete
+from sqlalchemy.orm import Session
+
+from tamis.accounts.models import Link
+from tamis.errors import TamisError
+from tamis.jobs.queues import Queue
+from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue
+from tamis.kinds.base import name_key
+from tamis.projects.locking import lock
+from tamis.projects.models import Member
+
+DELETE = JobKind("delete_project", Queue.BULK, "Deleting a project")
+
+
+def set_archived(db: Session, project_id: int, archived: bool) -> None:
+    lock(db, project_id).archived = archived
+
+
+def delete_project(db: Session, project_id: int, typed_name: str) -> None:
+    """With no members it is out of everyone's reach at once. A job removes the rest."""
+    project = lock(db, project_id)
+    if name_key(typed_name) != name_key(project.name):
+        raise TamisError(f"To delete this project, type its name: {project.name}")
+    project.archived = True
+    for job in active_jobs(db, project_id):
+        cancel(db, job)
+    db.execute(delete(Link).where(Link.project_id == project_id))
+    db.execute(delete(Member).where(Member.project_id == project_id))
+    # The job belongs to no project, so that it outlives this one.
+    enqueue(db, DELETE, None, {"project_id": project_id})
