@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Connection, TypeDecorator, func, select
 from tamis.database.engine import writing
 from tamis.database.schema import Base
 from tamis.features import load_models
+from tamis.pools.search import is_modelled
 
 _MIGRATION_LOCK = 0x7A315
 
@@ -25,6 +26,7 @@ def run(connection: Connection) -> None:
         connection=connection,
         target_metadata=Base.metadata,
         render_item=render_item,
+        include_name=is_modelled,
         transactional_ddl=True,
     )
     context.run_migrations()

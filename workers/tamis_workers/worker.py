@@ -48,16 +48,19 @@ class JobWorker:
         self._has_gpu = False
 
     def start(self) -> None:
-        load_models()
         if hasattr(os, "nice"):
             # Answers come before rounds, and rounds before all the rest.
             os.nice(min(_NICENESS[queue] for queue in self.queues))
-        threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
+        self.start_heartbeat()
         # Importing torch takes seconds and much memory, so ask it only where a GPU is likely.
         if Queue.DEEP in self.queues and shutil.which("nvidia-smi"):
             from tamis_workers.neural.device import best_device
 
             self._has_gpu = best_device().type == "cuda"
+
+    def start_heartbeat(self) -> None:
+        load_models()
+        threading.Thread(target=self._beat, name="heartbeat", daemon=True).start()
 
     def due_jobs(self) -> list[Job]:
         with reading() as db:
