@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tamis.cli import backup, methods, serve, simulate, users
+from tamis.cli import backup, files, methods, serve, simulate, users
 from tamis.errors import TamisError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     serve.migrate,
     serve.ping,
     users.token,
+    files.export,
     backup.backup,
     backup.restore,
     simulate.simulate,
@@ -28,6 +29,7 @@ for command in (
     methods.learners,
 ):
     app.command()(command)
+app.command("import")(files.import_file)
 app.add_typer(users.app, name="user")
 
 
