@@ -1,0 +1,42 @@
+"""Large pools made from a small real file."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+
+from tamis.learning.features.extract import extract
+from tamis.learning.features.store import FeatureStore
+from tamis.learning.task import Passage
+
+_ENCODED = 4096
+
+
+def repeated(path, count):
+    """The file's rows over and over, each made distinct by a number. Ids run from 1."""
+    with path.open(encoding="utf-8", newline="") as file:
+        real = list(csv.DictReader(file))[:_ENCODED]
+    return [
+        (row := real[n % len(real)]) | {"id": str(n + 1), "text": f"{row['text']} {n + 1}"}
+        for n in range(count)
+    ]
+
+
+def copy_features(folder, settings, rows, first_id, cache):
+    """Gives each row the real features of the text that it repeats, as if it had been encoded."""
+    from tamis_workers.encoders import encoder_named
+
+    encoder = encoder_named(settings.encoder, settings.task)
+    revision = encoder and encoder.revision
+    texts = list(dict.fromkeys(row["text"].rpartition(" ")[0] for row in rows[:_ENCODED]))
+    real = FeatureStore(cache, settings.task, revision)
+    if len(real.ids()) < len(texts):
+        real.append(extract(range(len(texts)), list(map(Passage, texts)), settings.task, encoder))
+    pool = real.pool(lambda ids: [])
+    features = pool.features.take(pool.rows_of(np.arange(len(texts))))
+    place = {text: number for number, text in enumerate(texts)}
+    store = FeatureStore(folder, settings.task, revision)
+    for start in range(0, len(rows), _ENCODED):
+        chunk = rows[start : start + _ENCODED]
+        copies = features.take(np.array([place[row["text"].rpartition(" ")[0]] for row in chunk]))
+        store.append(replace(copies, ids=np.arange(len(chunk)) + first_id + start))
