@@ -9,6 +9,7 @@ from tamis.database.schema import now
 from tamis.labelling.models import Answer, Assignment
 from tamis.pools.models import Item
 from tests.comments import comments, true_label
+from tests.team.steps import check_books
 
 
 def loaded(site, count, **settings):
@@ -190,4 +191,4 @@ def test_counts_and_overlap_hold_under_any_order_of_actions(site, seed):
         assert item.claims == sum(a.claims_item for a in assignments if a.item_id == item.id) <= 2
     counts = site.admin.project(project)
     assert counts["answers"] == sum(a.state == "answered" for a in assignments) > 0
-    assert counts["labelled"] == sum(item.label is not None for item in items)
+    check_books(project)

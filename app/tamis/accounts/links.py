@@ -52,6 +52,10 @@ def revoke_invitation(db: Session, project_id: int, link_id: int) -> None:
     db.execute(delete(Link).where(Link.id == link_id, Link.project_id == project_id))
 
 
+def revoke_invitations(db: Session, project_id: int) -> None:
+    db.execute(delete(Link).where(Link.project_id == project_id))
+
+
 def has_admin(db: Session) -> bool:
     return db.scalar(select(User.id).where(User.is_admin).limit(1)) is not None
 

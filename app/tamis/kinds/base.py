@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tamis.errors import TamisError
 from tamis.learning.task import Array, Task
@@ -33,6 +33,15 @@ def majority(names: Sequence[str]) -> str | None:
     return name if votes * 2 > len(names) else None
 
 
+class Lean(NamedTuple):
+    """How one person's answers tilt, beside other people's to the same items."""
+
+    amount: float
+    """In points of the scale, in spans per text, or as a share of the items."""
+    label: str = ""
+    """The class that they choose more often."""
+
+
 class Kind(ABC):
     takes_third_read = False
     """Whether two answers that conflict go to a third person before they go to a reviewer."""
@@ -58,6 +67,26 @@ class Kind(ABC):
     @abstractmethod
     def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
         """The label that one item's answers amount to, or None if they conflict."""
+
+    @abstractmethod
+    def agreement(self, items: Array, values: Sequence[Value]) -> float | None:
+        """Between people: `items[i]` is the item that was given the trainable `values[i]`."""
+
+    @abstractmethod
+    def lean(self, own: Sequence[Value], others: Sequence[Value]) -> Lean:
+        """From at least one pair of trainable values."""
+
+    def likeness(self, value: Value, right: Value) -> float:
+        """How much of the right answer a value is, from 0 to 1."""
+        return float(value == right)
+
+    def common(self, values: Sequence[Value]) -> Value:
+        """The part of conflicting answers that all share, for a reviewer to start from."""
+        return None
+
+    def current(self, stored: Value) -> Value:
+        """An answer under today's label names, which may have changed since it was given."""
+        return stored
 
     def needs_attention(self, value: Value) -> bool:
         """Whether a reviewer must see this answer, whatever the others say."""

@@ -1,11 +1,13 @@
 """One label per item."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tamis.kinds.base import AdjacentRule, Kind, Value, majority
+from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, majority
+from tamis.learning.evaluation.agreement import krippendorff_alpha
 from tamis.learning.task import Array
 
 
@@ -25,3 +27,15 @@ class ClassKind(Kind):
 
     def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
         return majority(values)
+
+    def agreement(self, items: Array, values: Sequence[Value]) -> float | None:
+        return krippendorff_alpha(items, self.to_array(values))
+
+    def lean(self, own: Sequence[Value], others: Sequence[Value]) -> Lean:
+        surplus = Counter(own)
+        surplus.subtract(others)
+        label, count = surplus.most_common(1)[0]
+        return Lean(count / len(own), label)
+
+    def current(self, stored: Value) -> Value:
+        return self.label_name(stored)

@@ -10,7 +10,9 @@ import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import AdjacentRule, Kind, Value, majority, name_key, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, majority, name_key, quoted
+from tamis.learning.evaluation.agreement import rating_pairs
+from tamis.learning.evaluation.metrics import qwk
 from tamis.learning.task import Array
 
 CONDITION_CODES = ("blank", "off topic", "needs attention")
@@ -92,3 +94,23 @@ class ScoreKind(Kind):
 
     def needs_attention(self, value: Value) -> bool:
         return bool(value == "needs attention")
+
+    def agreement(self, items: Array, values: Sequence[Value]) -> float | None:
+        """QWK between every two reads of an item, averaged over the traits that vary."""
+        first, second = rating_pairs(items)
+        traits = [(scores[first], scores[second]) for scores in self.to_array(values).T]
+        kappas = [qwk(a, b, self.task.scale) for a, b in traits if len(a) and np.ptp([a, b])]
+        return float(np.mean(kappas)) if kappas else None
+
+    def lean(self, own: Sequence[Value], others: Sequence[Value]) -> Lean:
+        return Lean(float(np.mean(self.to_array(own) - self.to_array(others))))
+
+    def likeness(self, value: Value, right: Value) -> float:
+        if isinstance(value, dict) and isinstance(right, dict):
+            return sum(value[trait] == right[trait] for trait in right) / len(right)
+        return float(value == right)
+
+    def common(self, values: Sequence[Value]) -> Value:
+        if not all(isinstance(value, dict) for value in values):
+            return None
+        return {t: s for t, s in values[0].items() if all(value[t] == s for value in values)}

@@ -9,7 +9,8 @@ import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import AdjacentRule, Kind, Value, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, quoted
+from tamis.learning.evaluation.agreement import rating_pairs, span_agreement
 from tamis.learning.task import Array
 
 
@@ -54,3 +55,22 @@ class SpanKind(Kind):
     def settle(self, values: Sequence[Value], adjacent: AdjacentRule) -> Value:
         # A vote span by span could give a label that nobody chose.
         return values[0] if all(value == values[0] for value in values) else None
+
+    def agreement(self, items: Array, values: Sequence[Value]) -> float | None:
+        first, second = rating_pairs(items)
+        spans = self.to_array(values)
+        return span_agreement(spans[first], spans[second])
+
+    def lean(self, own: Sequence[Value], others: Sequence[Value]) -> Lean:
+        return Lean((sum(map(len, own)) - sum(map(len, others))) / len(own))
+
+    def likeness(self, value: Value, right: Value) -> float:
+        shared = len(self.common([value, right]))
+        return 2 * shared / (len(value) + len(right)) if value or right else 1.0
+
+    def common(self, values: Sequence[Value]) -> Value:
+        shared = set.intersection(*(set(map(tuple, spans)) for spans in values))
+        return [list(span) for span in sorted(shared)]
+
+    def current(self, stored: Value) -> Value:
+        return [[start, end, self.label_name(name)] for start, end, name in stored]

@@ -19,6 +19,8 @@ from tamis.rounds.service import after_labels_changed
 
 # A counter that moved with each answer would give the given label away.
 CORRECTIONS_STEP = 25
+# How far back the list of last answers looks, past replies of the other sort.
+_HISTORY_DEPTH = 100
 
 _STATE_AFTER = {
     Action.ANSWER: State.ANSWERED,
@@ -37,12 +39,19 @@ class Reply:
     revision: int | None = None
 
 
+def _require_reviewer(member: Member) -> None:
+    if not member.reviews:
+        raise Forbidden("Only this project’s reviewers and admins can do that.")
+
+
 def own_assignment(db: Session, member: Member, assignment_id: int) -> Assignment:
     assignment = db.get(Assignment, assignment_id)
     if assignment and (assignment.project_id, assignment.user_id) == (
         member.project_id,
         member.user_id,
     ):
+        if assignment.purpose == Purpose.ADJUDICATION:
+            _require_reviewer(member)
         return assignment
     raise NotFound(f"You have no assignment {assignment_id}.")
 
@@ -90,8 +99,7 @@ def label_all_directly(
 
 def adjudications(db: Session, member: Member, items: Sequence[Item]) -> list[Assignment]:
     """A reviewer's one assignment for deciding each of these items."""
-    if not member.reviews:
-        raise Forbidden("Only this project’s reviewers and admins can do that.")
+    _require_reviewer(member)
     mine = {"user_id": member.user_id, "purpose": Purpose.ADJUDICATION}
     earlier = select(Assignment).filter_by(**mine)
     earlier = earlier.where(Assignment.item_id.in_([item.id for item in items]))
@@ -132,6 +140,8 @@ def _checked(project: Project, assignment: Assignment, item: Item, reply: Reply)
     elif reply.action == Action.SKIP and assignment.claims_item and assignment.purpose not in READS:
         # A reviewer who leaves an item as it is does not withdraw an earlier decision on it.
         answer.action, answer.value = Action.ANSWER, item.label
+    elif reply.action == Action.FLAG and assignment.purpose == Purpose.ADJUDICATION:
+        raise TamisError("You are reviewing this item. Decide it, or leave it as it is.")
     if reply.rule is not None:
         rules = project.settings.rules
         if not 1 <= reply.rule <= len(rules):
@@ -168,25 +178,40 @@ def _count(db: Session, project: Project, member: Member, step: int) -> None:
     member.answers += step
     if project.given and member.answers >= member.corrections_counted_at + CORRECTIONS_STEP:
         member.corrections_counted_at = member.answers
-        corrections = db.scalar(
-            select(func.count())
-            .select_from(Assignment)
-            .join(Answer, LATEST_ANSWER)
-            .join(Item)
-            .where(Assignment.project_id == project.id, Assignment.user_id == member.user_id)
-            .where(Answer.value != Item.given)
-        )
-        member.corrections = corrections or 0
+        member.corrections = _corrections(db, project, member)
 
 
-def recent(db: Session, member: Member, count: int = 10) -> list[tuple[Assignment, Answer, Item]]:
-    """A person's latest answers, skips and flags, newest first."""
+def _corrections(db: Session, project: Project, member: Member) -> int:
+    changes = db.execute(
+        select(Answer.value, Item.given, func.count())
+        .select_from(Assignment)
+        .join(Answer, LATEST_ANSWER)
+        .join(Item)
+        .where(Assignment.project_id == project.id, Assignment.user_id == member.user_id)
+        .where(Answer.value != Item.given)
+        .group_by(Answer.value, Item.given)
+    )
+    current = project.settings.kind.current
+    return sum(count for value, given, count in changes if current(value) != given)
+
+
+def recent(
+    db: Session, member: Member, *, decisions: bool = False, count: int = 10
+) -> list[tuple[Assignment, Answer, Item]]:
+    """A person's latest answers, skips and flags, or their `decisions` as a reviewer."""
+    latest = (
+        select(Assignment.id)
+        .where(Assignment.project_id == member.project_id, Assignment.user_id == member.user_id)
+        .where(Assignment.answer_id.is_not(None))
+        .order_by(Assignment.answer_id.desc())
+        .limit(_HISTORY_DEPTH)
+    )
     rows = db.execute(
         select(Assignment, Answer, Item)
         .join(Answer, LATEST_ANSWER)
         .join(Item, Item.id == Assignment.item_id)
-        .where(Assignment.project_id == member.project_id, Assignment.user_id == member.user_id)
-        .where(Assignment.answer_id.is_not(None), Answer.action != Action.UNDO)
+        .where(Assignment.id.in_(latest), Answer.action != Action.UNDO)
+        .where((Assignment.purpose == Purpose.ADJUDICATION) == decisions)
         .order_by(Assignment.answer_id.desc())
         .limit(count)
     )

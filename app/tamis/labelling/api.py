@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from tamis.kinds import Value
 from tamis.labelling import answers, leases
 from tamis.labelling.answers import Reply
-from tamis.labelling.models import Action, State
+from tamis.labelling.models import Action, Answer, Assignment, Gold, Purpose, State
 from tamis.pools.models import Item
 from tamis.web.access import Access, ProjectVisit
 from tamis.web.routing import PathId, api_router
@@ -41,10 +41,18 @@ class FlagIn(Revised):
     note: str = Field("", max_length=2000)
 
 
+class Feedback(BaseModel):
+    right: bool
+    expected: Value
+    described: str
+    explanation: str
+
+
 class Saved(BaseModel):
     id: int
     state: State
     revision: int
+    feedback: Feedback | None = Field(description="Given for the answer to a practice item.")
 
 
 @router.post(
@@ -71,7 +79,27 @@ def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut |
 
 def _save(visit: ProjectVisit, assignment_id: int, reply: Reply) -> Saved:
     assignment = answers.record(visit.db, visit.member, assignment_id, reply)
-    return Saved(id=assignment.id, state=State(assignment.state), revision=assignment.revision)
+    return Saved(
+        id=assignment.id,
+        state=State(assignment.state),
+        revision=assignment.revision,
+        feedback=_feedback(visit, assignment),
+    )
+
+
+def _feedback(visit: ProjectVisit, assignment: Assignment) -> Feedback | None:
+    if (assignment.purpose, assignment.state) != (Purpose.PRACTICE, State.ANSWERED):
+        return None
+    db, kind = visit.db, visit.project.settings.kind
+    gold, item = db.get(Gold, assignment.item_id), db.get_one(Item, assignment.item_id)
+    if not (gold and gold.practice) or item.label is None:
+        return None
+    return Feedback(
+        right=kind.current(db.get_one(Answer, assignment.answer_id).value) == item.label,
+        expected=item.label,
+        described=kind.describe(item.label, item.text),
+        explanation=gold.feedback,
+    )
 
 
 @router.put("/assignments/{assignment_id}/answer", Access.MEMBER)

@@ -98,9 +98,9 @@ def _verdict(settings: Settings, item: Item, replies: list[Any]) -> _Verdict:
     answered = [reply for reply in replies if reply.state == State.ANSWERED]
     if decisions := [reply for reply in answered if reply.purpose == Purpose.ADJUDICATION]:
         last = max(decisions, key=lambda reply: reply.answer_id)
-        return _Verdict(kind.parse(last.value, item.text), Source.ADJUDICATION, 0)
+        return _Verdict(kind.current(last.value), Source.ADJUDICATION, 0)
     wanted = reads_wanted(settings, item)
-    values = [kind.parse(reply.value, item.text) for reply in answered if reply.purpose in READS]
+    values = [kind.current(reply.value) for reply in answered if reply.purpose in READS]
     if len(values) == 1:
         return _Verdict(values[0], Source.ANSWER, wanted)
     if values and (label := kind.settle(values, settings.adjacent_scores)) is not None:

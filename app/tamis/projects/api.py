@@ -43,10 +43,10 @@ class ProjectOut(BaseModel):
     role: str
     items: int
     answers: int
-    labelled: int
     idle: bool
+    labelled: int | None
     corrected: int | None
-    """Hidden from annotators, who could tell given labels from it."""
+    """Both hidden from annotators, who could tell colleagues' answers and given labels by them."""
     settings: dict[str, Any] | None
 
 
@@ -62,7 +62,7 @@ def _described(visit: UserVisit, project: Project, member: Member) -> ProjectOut
         role=member.role or "",
         items=project.items,
         answers=project.answers,
-        labelled=project.labelled,
+        labelled=project.labelled if member.reviews else None,
         idle=not active_jobs(visit.db, project.id),
         corrected=project.corrected if member.reviews else None,
         settings=settings.model_dump(mode="json") if member.administers else None,

@@ -14,6 +14,7 @@ from tamis.projects.members import join
 from tamis.projects.models import Member, Project, Role
 from tamis.projects.settings import Settings
 from tamis.rounds.service import request_encoding, request_round
+from tamis.team import rules
 
 
 def checked_name(name: str) -> str:
@@ -56,6 +57,8 @@ def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Pr
     project.settings = after
     if not project.items:
         return project
+    if rules.terms(before) != rules.terms(after):
+        rules.apply(db, project)
     audit_end = project.audit_end
     if slices.audit_terms(before) != slices.audit_terms(after):
         slices.reserve_audit(db, project)

@@ -15,7 +15,7 @@ export class Deck {
   #timer;
   #revision = 0;
 
-  // `view` has show(card), update(news), saving(count), trouble(error) and rejected(error).
+  // `view` has show(card), update(news), saving(count), saved(receipt), trouble(error) and rejected(error).
   constructor(server, outbox, view) {
     Object.assign(this, { server, outbox, view });
   }
@@ -83,7 +83,7 @@ export class Deck {
     for (let left = this.outbox.size; left > 0; left--) {
       const reply = this.outbox.oldest;
       try {
-        await this.server.send(reply);
+        this.view.saved(await this.server.send(reply));
       } catch (error) {
         if (!(error instanceof Refusal && (error.final || (await this.#isGone(error))))) throw error;
         this.view.rejected(error);

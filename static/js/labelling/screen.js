@@ -27,8 +27,30 @@ function veil(hidden) {
   for (const part of cardElement.querySelectorAll(".text, .context")) part.ariaHidden = hidden;
 }
 
+// A practice card stays in view until its feedback has been read.
+let practised = null;
+
+function answer(value, more = {}) {
+  if (deck.current?.practice) {
+    practised = deck.current.id;
+    showOnly("verdict", "waiting");
+    byId("explanation").textContent = "";
+    byId("feedback").showModal();
+  }
+  deck.reply("answer", { value, ...more });
+}
+
+function take(place) {
+  const value = deck.current?.choices?.[place];
+  if (value !== undefined) answer(value);
+}
+
 const view = {
   show(card) {
+    if (practised) return;
+    byId("practice").hidden = !card?.practice;
+    byId("evidence").hidden = !card?.evidence;
+    byId("evidence").innerHTML = card?.evidence ?? "";
     cardElement.hidden = !card;
     desk.classList.toggle("has-card", Boolean(card));
     desk.classList.remove("shows-side");
@@ -47,13 +69,20 @@ const view = {
   },
   update({ reason, tally, history, mark }) {
     if (String(mark) !== desk.dataset.mark && !outbox.size) location.reload();
-    if (!deck.current && !outbox.size) showOnly("idle", reason);
+    if (!deck.current && !outbox.size && !practised) showOnly("idle", reason);
     draw("tally", tally);
     draw("history", history);
   },
   saving(count) {
     showOnly("saving", count ? "pending" : "saved");
     byId("unsaved-count").textContent = count;
+  },
+  saved({ id, feedback }) {
+    if (id !== practised) return;
+    if (!feedback) return byId("feedback").close();
+    byId("expected").textContent = feedback.described;
+    byId("explanation").textContent = feedback.explanation;
+    showOnly("verdict", feedback.right ? "right" : "wrong");
   },
   trouble(error) {
     const refused = error instanceof Refusal && error.status < 500;
@@ -72,16 +101,13 @@ const deck = new Deck(new Server(desk.dataset), outbox, view);
 
 // A kind has show(card), and key(event), which returns whether it used the key.
 const { create } = await import(`../kinds/${desk.dataset.kind}.js`);
-const kind = create({
-  card: cardElement,
-  controls: byId("controls"),
-  answer: (value, more = {}) => deck.reply("answer", { value, ...more }),
-});
+const kind = create({ card: cardElement, controls: byId("controls"), answer });
 
 const actions = {
   undo: () => deck.undo(Number(byId("history").querySelector("[data-id]")?.dataset.id)).catch(view.trouble),
   skip: () => deck.reply("skip"),
-  flag: () => deck.current && byId("flag").showModal(),
+  flag: () => deck.current && !deck.current.choices && byId("flag").showModal(),
+  take: (button) => take(Number(button.dataset.place)),
   keys: () => byId("keys").showModal(),
   reveal: () => "blur" in desk.dataset && veil(!cardElement.classList.contains("veiled")),
   reopen: (button) => deck.reopen(Number(button.dataset.id)).catch(view.trouble),
@@ -91,7 +117,7 @@ const actions = {
 const KEYS = { u: "undo", s: "skip", f: "flag", "?": "keys", v: "reveal" };
 
 // The second half of a double click would land on a card that nobody has read.
-document.querySelector(".dock").addEventListener("click", (event) => {
+desk.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("[data-advances]")) event.stopPropagation();
 }, { capture: true });
 
@@ -108,7 +134,9 @@ document.addEventListener("keydown", (event) => {
   const plain = !(event.ctrlKey || event.metaKey || event.altKey);
   if (!plain && !event.key.startsWith("Arrow")) return;
   const action = KEYS[event.key.toLowerCase()];
+  const taken = byId("evidence").querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toLowerCase())}"]`);
   if (deck.current && kind.key(event)) event.preventDefault();
+  else if (taken) actions.take(taken);
   else if (action) {
     event.preventDefault();
     actions[action]();
@@ -118,6 +146,11 @@ document.addEventListener("keydown", (event) => {
 byId("flag").addEventListener("submit", ({ target: form }) => {
   deck.reply("flag", { note: form.elements.note.value });
   form.reset();
+});
+byId("feedback").addEventListener("close", () => {
+  practised = null;
+  view.show(deck.current);
+  deck.sync();
 });
 document.addEventListener("visibilitychange", () => document.hidden || deck.sync());
 window.addEventListener("online", () => deck.sync());

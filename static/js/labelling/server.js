@@ -15,16 +15,19 @@ export class Refusal extends Error {
 }
 
 export class Server {
-  constructor({ home, user, csrf }) {
-    Object.assign(this, { home, user: Number(user), csrf });
+  constructor({ cards, card, user, csrf }) {
+    Object.assign(this, { cardsUrl: new URL(cards, location), cardName: card, user: Number(user), csrf });
   }
 
-  cards() {
-    return this.#call("POST", `${this.home}/cards`);
+  async cards() {
+    const news = await this.#call("POST", this.cardsUrl);
+    // The item that a reviewer chose to start with is wanted only once.
+    this.cardsUrl.searchParams.delete("start");
+    return news;
   }
 
   card(id) {
-    return this.#call("GET", `/assignments/${id}/card`);
+    return this.#call("GET", `/assignments/${id}/${this.cardName}`);
   }
 
   send({ id, action, body }) {
@@ -40,7 +43,8 @@ export class Server {
     });
     if (response.ok) return response.json();
     if (response.status === 403 && (await this.#adoptNewSession())) return this.#call(method, url, body);
-    const { detail } = await response.json();
+    // A proxy's error page is not JSON.
+    const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
     throw new Refusal(response.status, detail);
   }
 
