@@ -1,4 +1,5 @@
 import csv
+import re
 
 from playwright.sync_api import expect
 
@@ -37,7 +38,9 @@ def test_two_raters_and_a_reviewer_go_through_double_scoring_to_the_export(embed
     page.get_by_role("link", name="Review", exact=True).click()
     page.get_by_role("link", name="Start reviewing").click()
     assert shown_text(page) == "Far apart"
-    expect(page.locator("#evidence thead th")).to_have_text(["First rater", "Second rater", "Leader"])
+    expect(page.locator("#evidence thead th")).to_have_text(
+        ["First rater", "Second rater", "Leader"]
+    )
     expect(page.locator("#evidence mark")).to_have_text(["1", "6", "3"])
     page.keyboard.press("w")
     expect(page.locator("#history .badge")).to_have_text(["6"])
@@ -56,3 +59,25 @@ def test_two_raters_and_a_reviewer_go_through_double_scoring_to_the_export(embed
         ("Third read", "4", "agreement"),
         ("Far apart", "2", "adjudication"),
     ]
+
+
+def test_practice_shows_its_feedback_before_the_next_card(embedded, open_page):
+    owner = embedded.owner
+    project = owner.create()
+    owner.load(project, [{"text": "You fool"}])
+    assignment = owner.next(project)
+    owner.act(assignment, "flag")
+    item = re.search(r"start=(\d+)", owner.http.get(f"/projects/{project}/review").text)[1]
+    owner.answer(assignment, "toxic")
+    gold = {"practice": True, "feedback": "An insult."}
+    owner.http.post(f"/projects/{project}/items/{item}/gold", data=gold)
+    owner.load(project, [{"id": "next", "text": "Fine day"}])
+    page = open_page(embedded.colleague(owner, project, "Newcomer"), f"/projects/{project}/label")
+    assert shown_text(page) == "You fool"
+    page.keyboard.press("1")
+    expect(page.get_by_text("The right answer is: toxic")).to_be_visible()
+    expect(page.get_by_text("An insult.")).to_be_visible()
+    assert shown_text(page) == "You fool"
+    page.keyboard.press("Enter")
+    expect(page.locator("#card .text")).to_have_text("Fine day")
+    expect(page.locator("#practice")).to_be_hidden()

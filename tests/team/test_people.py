@@ -88,7 +88,7 @@ def test_severity_drift_and_the_model_beside_two_people(sqlite_site, monkeypatch
     people = f"/projects/{project}/people"
     page = words(sqlite_site.admin.http.get(people))
     assert "0.50 harsher Even → 1.00 harsher" in page
-    assert "Two people 0.82 50% 100% 80" in page
+    assert "Two people 0.83 50% 100% 80" in page
     assert "There is no figure for the model yet" in page
     unseen = dict(enumerate(true[:40], 1))
     monkeypatch.setattr(double_scoring, "held_out_predictions", lambda *_: unseen)

@@ -1,14 +1,10 @@
 from typing import Any
-from zlib import crc32
 
 from fastapi import Response
 
 from tamis.database.engine import reading
 from tamis.labelling import answers, leases
 from tamis.labelling.cards import CARDS_IN_HAND, card, controls_mark
-from tamis.labelling.models import Action, Answer, Assignment
-from tamis.pools.models import Item
-from tamis.projects.settings import Settings
 from tamis.web.access import Access, ProjectVisit, UserVisit
 from tamis.web.rendering import fragment, render
 from tamis.web.routing import PathId, page_router

@@ -8,9 +8,9 @@ from tamis.accounts import links
 from tamis.accounts.models import User
 from tamis.database.engine import reading
 from tamis.projects.members import member_of, members_of, set_role
+from tamis.projects.models import Role
 from tamis.team import aside
 from tamis.team.figures import person_figures, team_figures
-from tamis.projects.models import Role
 from tamis.web.access import Access, ProjectVisit
 from tamis.web.rendering import redirect, render
 from tamis.web.routing import PathId, page_router

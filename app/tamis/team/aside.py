@@ -55,7 +55,9 @@ def move_next(
     assignments = db.scalars(batch.order_by(Assignment.answer_id).limit(ANSWERS_AT_ONCE)).all()
     items = {item.id: item for item in items_of(db, project, (a.item_id for a in assignments))}
     for assignment in assignments:
-        set_state(assignment, items[assignment.item_id], State.SET_ASIDE if aside else State.ANSWERED)
+        set_state(
+            assignment, items[assignment.item_id], State.SET_ASIDE if aside else State.ANSWERED
+        )
     step = -len(assignments) if aside else len(assignments)
     project.answers += step
     member.answers += step

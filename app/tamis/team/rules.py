@@ -33,7 +33,9 @@ def apply_to_next(db: Session, project: Project, after: int) -> int | None:
     last = db.scalar(
         select(Item.draw).where(left).order_by(Item.draw).offset(ITEMS_AT_ONCE).limit(1)
     )
-    ids = db.scalars(select(Item.id).where(left, Item.draw <= (DRAW_RANGE if last is None else last)))
+    ids = db.scalars(
+        select(Item.id).where(left, Item.draw <= (DRAW_RANGE if last is None else last))
+    )
     version = project.label_version
     resolve_all(db, project, items_of(db, project, ids))
     if project.label_version > version:
