@@ -105,7 +105,8 @@ def test_the_models_figure_comes_from_cross_validation_in_a_live_project(sqlite_
     project = started(sqlite_site, 60, "essay", scale=[1, 6], overlap=2, strategy="random")
     # The scores have nothing to do with the texts, so only a model that saw them could agree.
     scores = [1 + (number * 7) % 6 for number in range(60)]
-    attach(project, first=scores, second=scores)
+    answer_all(sqlite_site.admin, project, scores)
+    attach(project, second=scores)
     sqlite_site.admin.round(project)
     with reading() as db:
         [trait] = team_figures(db, db.get_one(Project, project)).traits

@@ -59,7 +59,7 @@ def test_whoever_has_seen_the_answers_gets_no_third_read_and_loses_them_with_the
     sqlite_site.admin.http.post(role, data={"role": "annotator"})
     assert rita.next(project) is None
     answer = rita.http.put(f"/api/v1/assignments/{card['id']}/answer", json={"value": 3})
-    assert answer.status_code == 403
+    assert answer.status_code == 404
     assert rita.http.get(f"/assignments/{card['id']}/review-card").status_code == 403
 
 

@@ -1,6 +1,6 @@
 """What an admin of the installation does to other people's accounts."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from tamis.accounts import links
@@ -9,8 +9,7 @@ from tamis.errors import Conflict, NotFound
 
 
 def accounts(db: Session) -> list[User]:
-    # Unlike LIKE, this tells capitals apart on every database.
-    real = func.substr(User.name_key, 1, len(IMPORTED)) != IMPORTED
+    real = ~User.name_key.startswith(IMPORTED)
     return list(db.scalars(select(User).where(real).order_by(User.disabled, User.name_key)))
 
 

@@ -6,8 +6,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from tamis.database.schema import Base, CreatedAt, Id
 
-IMPORTED = "IMPORTED "
-"""Starts the key of a person known only from a file. No name's key has capitals."""
+IMPORTED = " imported "
+"""Starts the key of a person known only from a file. No name's key starts with a space."""
 
 
 class User(Base):

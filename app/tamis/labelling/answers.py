@@ -39,19 +39,14 @@ class Reply:
     revision: int | None = None
 
 
-def _require_reviewer(member: Member) -> None:
-    if not member.reviews:
-        raise Forbidden("Only this project’s reviewers and admins can do that.")
-
-
 def own_assignment(db: Session, member: Member, assignment_id: int) -> Assignment:
     assignment = db.get(Assignment, assignment_id)
-    if assignment and (assignment.project_id, assignment.user_id) == (
-        member.project_id,
-        member.user_id,
+    if (
+        assignment
+        and (assignment.project_id, assignment.user_id) == (member.project_id, member.user_id)
+        # The right to decide ends with the role.
+        and (member.reviews or assignment.purpose != Purpose.ADJUDICATION)
     ):
-        if assignment.purpose == Purpose.ADJUDICATION:
-            _require_reviewer(member)
         return assignment
     raise NotFound(f"You have no assignment {assignment_id}.")
 
@@ -99,7 +94,8 @@ def label_all_directly(
 
 def adjudications(db: Session, member: Member, items: Sequence[Item]) -> list[Assignment]:
     """A reviewer's one assignment for deciding each of these items."""
-    _require_reviewer(member)
+    if not member.reviews:
+        raise Forbidden("Only this project’s reviewers and admins can do that.")
     mine = {"user_id": member.user_id, "purpose": Purpose.ADJUDICATION}
     earlier = select(Assignment).filter_by(**mine)
     earlier = earlier.where(Assignment.item_id.in_([item.id for item in items]))

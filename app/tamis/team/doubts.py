@@ -31,39 +31,42 @@ def doubts(db: Session, project: Project, most: int) -> list[Doubt] | None:
         return None
     kind = project.settings.kind
     labels = _answered_labels(db, project)
-    places = suggestions.places(np.fromiter(labels, np.int64, len(labels)))
+    places = suggestions.places(np.array([item_id for item_id, _, _ in labels], np.int64))
     fitted, unseen = suggestions.values_at(places), held_out_predictions(db, project)
     ranked = []
-    for (item_id, label), place, own in zip(labels.items(), places.tolist(), fitted, strict=True):
+    for (item_id, label, source), place, own in zip(labels, places.tolist(), fitted, strict=True):
         value = kind.current(unseen[item_id]) if item_id in unseen else own
-        if own is not None and value != label:
+        if own is None or value == label:
+            continue
+        # A point off a score that several people settled is no slip.
+        if (gap := _gap(label, value)) != 1 or source == Source.ANSWER:
             confidence = float(suggestions.confidence[place])
             # Against the label even after training on it, or else only weakly for it.
             strength = 1 + confidence if own != label else 1 - confidence
-            ranked.append((_gap(label, value), strength, item_id, value))
+            ranked.append((gap, strength, item_id, value))
     ranked.sort(key=lambda entry: entry[:3], reverse=True)
     left = _left_alone(db, project)
     return [Doubt(id_, value) for _, _, id_, value in ranked if id_ not in left][:most]
 
 
-def _answered_labels(db: Session, project: Project) -> dict[int, Value]:
+def _answered_labels(db: Session, project: Project) -> list[tuple[int, Value, str]]:
     # Correcting held-out labels only where the model objects would flatter its measured quality.
     latest = select(Item.id, Item.label, Item.source, Item.draw)
     latest = latest.where(Item.project_id == project.id, EVER_LABELLED)
     rows = db.connection().execute(latest.order_by(Item.labelled_at.desc()).limit(LATEST_LABELS))
     trains, start, end = project.settings.kind.trains, project.audit_end, project.validation_start
-    return {
-        id_: label
-        for id_, label, source, draw in rows
+    return [
+        (id_, label, source)
+        for id_, label, source, draw in rows.all()
         if source in (Source.ANSWER, Source.AGREEMENT) and start <= draw < end and trains(label)
-    }
+    ]
 
 
 def _gap(label: Value, value: Value) -> int:
-    """How far apart two scores are, on their worst trait. Other values are all equally far."""
+    """How far apart two scores are, on their worst trait. Other values have no distance."""
     if isinstance(label, dict):
         return max(_gap(label[trait], value[trait]) for trait in label)
-    return abs(label - value) if isinstance(label, int) else 1
+    return abs(label - value) if isinstance(label, int) else 0
 
 
 def _left_alone(db: Session, project: Project) -> set[int]:
