@@ -16,6 +16,7 @@ from markupsafe import Markup
 from tamis.resources import STATIC, TEMPLATES
 from tamis.web.access import ProjectVisit, Visit
 from tamis.web.languages import choose_language, translations
+from tamis.workspaces.paragraphs import Surroundings
 
 # No raw HTML, and no images, which would tell another host who is reading.
 _MARKDOWN = (
@@ -52,6 +53,7 @@ def environment(language: str) -> Environment:
     made.globals.update(language=language, static=static_prefix())
     made.filters.update(
         markdown=markdown,
+        surroundings=Surroundings,
         number=partial(format_decimal, locale=language),
         percent=partial(format_percent, locale=language),
         date=partial(format_date, locale=language),
