@@ -248,3 +248,11 @@ def test_an_import_cannot_drop_labels_in_use_and_writes_only_new_rows(sqlite_sit
     monkeypatch.setattr(inserting, "copy_rows", lambda *call: written.extend(call[-1]))
     admin.ended(admin.start_import(project, comments(21)))
     assert len(written) == 1
+
+
+def test_a_label_beyond_the_preview_is_shown_after_the_refusal(sqlite_site, monkeypatch):
+    monkeypatch.setattr("tamis.pools.preview._MOST_ROWS", 1)
+    project = sqlite_site.admin.create()
+    refusal(sqlite_site, project, b"text,label\na,ok\nb,ok\nc,ok\nd,spam\n")
+    page = sqlite_site.admin.http.get(f"/projects/{project}/imports/1/preview").text
+    assert "<bdi>spam</bdi>" in page

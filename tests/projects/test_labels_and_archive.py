@@ -39,6 +39,8 @@ def test_renaming_and_merging_lose_no_answer(site):
     assert "count as “bad”" in post(admin, project, "", name="Rude").text
     assert "count as “bad”" in post(admin, project, "/rename", label="ok", name="toxic").text
     assert "Merge the two" in post(admin, project, "/rename", label="ok", name="BAD").text
+    unrewritten = {"former_labels": {}}
+    assert admin.http.patch(f"/api/v1/projects/{project}/settings", json=unrewritten).is_error
     assert "too few" in post(admin, project, "/merge", label="ok", into="bad").text
     assert post(admin, project, "/rename", label="bad", name="toxic").is_success
     assert post(admin, project, "", name="spam").is_success

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any
 
 # The SQLite of many Python builds has a race between writers and checkpoints.
@@ -15,6 +16,7 @@ from tamis.config import config
 from tamis.errors import Unavailable
 
 _PATIENCE_SECONDS = 30
+_ROWS_PER_INSERT = 250
 
 
 def database_url() -> URL:
@@ -89,9 +91,13 @@ def copy_rows(db: Session, table: str, columns: Sequence[str], rows: Sequence[An
     connection = db.connection()
     names = ", ".join(columns)
     if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(columns))
-        statement = f"INSERT INTO {table} ({names}) VALUES ({marks})"
-        connection.exec_driver_sql(statement, list(map(tuple, rows)))
+        # An index in random order outgrows the default cache.
+        connection.exec_driver_sql("PRAGMA cache_size = -32000")
+        marks = f"({', '.join('?' * len(columns))})"
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            some = rows[start : start + _ROWS_PER_INSERT]
+            statement = f"INSERT INTO {table} ({names}) VALUES {', '.join([marks] * len(some))}"
+            connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
         return
     cursor: Any = connection.connection.cursor()
     with cursor, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:

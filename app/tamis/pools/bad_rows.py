@@ -25,6 +25,15 @@ def exist(folder: Path) -> bool:
     return (folder / FILE).exists() and (folder / FILE).stat().st_size > 0
 
 
+def first_rows(folder: Path, most: int) -> list[Row]:
+    """Those that were read well, and were refused for what they hold."""
+    if not exist(folder):
+        return []
+    with (folder / FILE).open("rb") as lines:
+        faults = map(orjson.loads, islice(lines, most))
+        return [Row(line, cells) for line, _, _, cells in faults if cells]
+
+
 def table(folder: Path) -> tuple[list[str], Iterator[list[list[Any]]]]:
     if not exist(folder):
         raise NotFound("This import has no faulty rows on file.")

@@ -68,16 +68,19 @@ class RowChecker:
         self.column_roles |= {roles[role]: role for role in ("id", "text") if role in roles}
         self._copies: Counter[bytes] = Counter()
         self._has_labels = bool(self._trusted or self._traits)
+        self._labels = frozenset(settings.labels if settings.task.kind == "class" else ())
         self._is_test = plan.labels_are == "test"
 
     def check(self, row: Row) -> NewItem:
-        cells, stored_apart = row.cells, self.column_roles
+        cells = row.cells
         text = cells.get(self._text)
         if type(text) is not str or not 0 < len(text) <= self._most_characters or text.isspace():
             text = self._text_of(text)
         given = self._value(cells.get(self._given), text) if self._given else None
         label = self._value(self._label_cell(cells), text) if self._has_labels else None
-        extra = {name: cell for name, cell in cells.items() if name not in stored_apart}
+        extra = cells.copy()
+        for name in self.column_roles:
+            extra.pop(name, None)
         answers = self._answers(row, text) if row.answers else ()
         if self._checks_labels and given is None:
             given, label = label, None
@@ -119,6 +122,8 @@ class RowChecker:
         return cells.get(self._trusted) if self._trusted else None
 
     def _value(self, cell: Any, text: str) -> Value:
+        if type(cell) is str and cell in self._labels:
+            return cell
         if is_blank(cell) or (cell == [] and self._kind.task.kind != "spans"):
             return None
         return self._kind.parse(without_point(cell), text)
@@ -141,6 +146,8 @@ class RowChecker:
         return cell
 
     def _id_of(self, cell: Any) -> str:
+        if type(cell) is str and 0 < len(cell) <= _LONGEST_ID and not cell.isspace():
+            return cell
         if is_blank(cell):
             raise TamisError(f"The column “{self._id}” is empty. Give every row an id, or none.")
         external_id = cell if isinstance(cell, str) else str(to_json(without_point(cell)))

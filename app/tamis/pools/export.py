@@ -209,7 +209,9 @@ def _batches(project: Project, items: Select[Any]) -> Iterator[list[Any]]:
     while True:
         batch = items.where(Item.project_id == project.id, Item.id > after).order_by(Item.id)
         with reading() as db:
-            rows = list(db.connection().execute(batch.limit(size)).all())
+            result: Any = db.connection().execute(batch.limit(size))
+            rows = result.all() if items is _STORED else result.cursor.fetchall()
+            result.close()
             now = db.scalar(select(Project.settings).where(Project.id == project.id))
         if now is None or now.former_labels != project.settings.former_labels:
             raise TamisError("The project’s labels changed during the export. Export it again.")

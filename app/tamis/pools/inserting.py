@@ -1,5 +1,7 @@
 """The second half of an import: adds checked items, one short transaction at a time."""
 
+from collections import Counter
+from itertools import compress
 from typing import Any
 
 import orjson
@@ -15,10 +17,9 @@ from tamis.labelling.resolution import count_label
 from tamis.pools import search, slices
 from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
 from tamis.pools.plan import Plan
-from tamis.pools.staging import STAGED_COLUMNS, Checked, settings_for
+from tamis.pools.staging import Batch, Checked, settings_for
 from tamis.projects.models import Member, Project
 
-_COLUMNS = ("project_id", "import_id", "wanted", "label", "source", "labelled_at", *STAGED_COLUMNS)
 _REMOVED_AT_ONCE = 2000
 
 
@@ -33,43 +34,43 @@ def begin(db: Session, project: Project, plan: Plan, checked: Checked) -> None:
 
 
 def insert_batch(
-    db: Session, project: Project, import_id: int, batch: list[list[Any]], *, as_test: bool
+    db: Session, project: Project, import_id: int, batch: Batch, *, as_test: bool
 ) -> None:
-    test_draws = _test_draws(db, project, batch, as_test)
-    version = project.label_version + 1
-    rows: list[tuple[Any, ...]] = []
-    footnoted = with_given = 0
-    renames = project.settings.former_labels
-    for external_id, draw, weak, given, trusted, text, context, extra, _answers in batch:
-        if draw in test_draws:
-            draw = slices.held_out(draw)
-        if renames:
-            given, trusted = (_with_current_names(project, v, text) for v in (given, trusted))
-        stored = external_id, draw, weak, given, trusted, text, context, extra
-        if trusted is None:
-            rows.append((project.id, import_id, int(weak != 1), None, None, None, *stored))
-        else:
-            rows.append(
-                (project.id, import_id, 0, trusted, Source.IMPORTED.value, version, *stored)
-            )
-            count_label(project, given, trusted, +1)
-            project.label_version = version
-        footnoted += weak == 1
-        with_given += given is not None
-    copy_rows(db, Item.__tablename__, _COLUMNS, rows)
-    project.items += len(rows)
-    project.footnoted += footnoted
-    project.given += with_given
+    columns, count = dict(batch), len(batch["text"])
+    answers = columns.pop("answers")
+    if project.settings.former_labels:
+        for name in ("given", "trusted"):
+            pairs = zip(batch[name], batch["text"], strict=True)
+            columns[name] = [_with_current_names(project, *pair) for pair in pairs]
+    if test_draws := _test_draws(db, project, batch, as_test):
+        columns["draw"] = [slices.held_out(d) if d in test_draws else d for d in batch["draw"]]
+    given, trusted, weak = columns["given"], columns["trusted"], columns["weak"]
+    if any(trusted):
+        project.label_version += 1
+        source, version = Source.IMPORTED.value, project.label_version
+        columns["label"] = trusted
+        columns["source"] = [label and source for label in trusted]
+        columns["labelled_at"] = [label and version for label in trusted]
+        for (old, label), times in Counter(zip(given, trusted, strict=True)).items():
+            count_label(project, old, label, times)
+    columns["wanted"] = [0 if label or w else 1 for label, w in zip(trusted, weak, strict=True)]
+    columns["project_id"], columns["import_id"] = [project.id] * count, [import_id] * count
+    filled = {name: cells for name, cells in columns.items() if cells.count(None) < count}
+    copy_rows(db, Item.__tablename__, list(filled), list(zip(*filled.values(), strict=True)))
+    project.items += count
+    project.footnoted += weak.count(1)
+    project.given += count - given.count(None)
     project.pool_version += 1
-    if answered := {row[0]: row for row in batch if row[-1]}:
-        _attach_answers(db, project, answered)
+    if any(answers):
+        _attach_answers(db, project, dict(zip(batch["external_id"], answers, strict=True)))
 
 
-def _attach_answers(db: Session, project: Project, rows: dict[str, list[Any]]) -> None:
+def _attach_answers(db: Session, project: Project, by_item: dict[str, list[Any]]) -> None:
     named = select(Item.id, Item.external_id).where(Item.project_id == project.id)
-    ids = db.execute(named.where(Item.external_id.in_(rows))).all()
-    answers = [(id_, name, value) for id_, key in sorted(ids) for name, value in rows[key][-1]]
-    add_answers(db, project, answers)
+    ids = db.execute(named.where(Item.external_id.in_(by_item))).all()
+    add_answers(
+        db, project, [(id_, *answer) for id_, key in sorted(ids) for answer in by_item[key]]
+    )
 
 
 def _with_current_names(project: Project, stored: str | None, text: str) -> str | None:
@@ -77,13 +78,13 @@ def _with_current_names(project: Project, stored: str | None, text: str) -> str 
     return stored and to_json(project.settings.kind.parse(orjson.loads(stored), text))
 
 
-def _test_draws(db: Session, project: Project, batch: list[list[Any]], as_test: bool) -> set[int]:
+def _test_draws(db: Session, project: Project, batch: Batch, as_test: bool) -> set[int]:
     """The draws of the imported test set. Every copy of its texts joins it."""
     mine = Item.project_id == project.id
     earlier = select(Item.draw).where(mine, EVER_LABELLED, Item.draw < 0)
     draws = set(map(slices.held_out, db.scalars(earlier))) if project.has_test_set else set()
     if as_test:
-        new = {draw for _, draw, _, _, trusted, *_ in batch if trusted is not None}
+        new = set(compress(batch["draw"], batch["trusted"]))
         # The two indexed conditions, then the items that were imported with a trusted label.
         for where in (FRESH, TAKEN, EVER_LABELLED):
             copies = update(Item).where(mine, where, Item.draw.in_(new))

@@ -13,6 +13,7 @@ from tamis.formats.columns import suggest_text_column
 from tamis.formats.table import BadRow, Row, Table
 from tamis.kinds.base import name_key
 from tamis.kinds.scores import whole_number
+from tamis.pools import bad_rows
 from tamis.pools.checking import is_blank, trait_columns, without_point
 from tamis.pools.plan import Plan
 from tamis.projects.settings import Settings
@@ -42,15 +43,20 @@ class Preview:
 def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
     rows: list[Row] = []
     problems: list[BadRow] = []
-    deadline = time.monotonic() + _MOST_SECONDS
+    deadline = time.thread_time() + _MOST_SECONDS
     with plan.open(path, name, settings) as (table, plan):
         for count, row in enumerate(table.rows):
             if isinstance(row, Row):
                 rows.append(row)
             else:
                 problems.append(row)
-            if count >= _MOST_ROWS or (count >= 200 and time.monotonic() > deadline):
+            if count >= _MOST_ROWS or (
+                count >= 200 and count % 50 == 0 and time.thread_time() > deadline
+            ):
                 break
+    # A rare label far down the file shows up once an import has been refused for it.
+    last = rows[-1].line if rows else 0
+    rows += [row for row in bad_rows.first_rows(path.parent, 5000) if row.line > last]
     roles = dict(plan.roles or {})
     if "text" not in roles and (column := suggest_text_column(table.columns, rows[:200])):
         roles["text"] = column

@@ -1,7 +1,7 @@
 """The first half of an import: checks the whole file, and changes nothing in the database."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from sqlalchemy import select
 
 from tamis.config import config
 from tamis.database.engine import reading
-from tamis.database.schema import to_json
 from tamis.errors import TamisError, TooLarge
 from tamis.formats.table import BadRow, Row, Table
 from tamis.kinds.base import quoted
@@ -191,21 +190,23 @@ class _Sieve:
             return dict(db.execute(known).all())
 
 
-STAGED_COLUMNS = ("external_id", "draw", "weak", "given", "trusted", "text", "context", "extra")
+Batch = dict[str, Sequence[Any]]
+"""Columns of `items` as the database stores them, and `answers`. Columns are quicker than rows."""
 
 
-def _stored_batches(project: Project, items: list[NewItem]) -> Iterator[list[list[Any]]]:
-    """Rows of `STAGED_COLUMNS` as the database stores them, each followed by its answers."""
+def _stored_batches(project: Project, items: list[NewItem]) -> Iterator[Batch]:
     draw = drawer(project)
-    batch: list[list[Any]] = []
-    size = 0
-    for external_id, text, weak, given, trusted, context, extra, answers in items:
-        labels = to_json(given), to_json(trusted)
-        others = to_json(context), to_json(extra), answers and list(map(list, answers))
-        batch.append([external_id, draw(text), weak, *labels, text, *others])
-        size += len(text) + _ANSWER_WEIGHT * len(answers)
-        if size > _BATCH_CHARACTERS:
+    start = size = 0
+    for end, item in enumerate(items, 1):
+        size += len(item.text) + _ANSWER_WEIGHT * len(item.answers)
+        if size > _BATCH_CHARACTERS or end == len(items):
+            columns = zip(*items[start:end], strict=True)
+            batch: Batch = dict(zip(NewItem._fields, columns, strict=True))
+            for name in ("given", "trusted", "context", "extra"):
+                batch[name] = [None if v is None else orjson.dumps(v).decode() for v in batch[name]]
+            batch["draw"] = list(map(draw, batch["text"]))
+            batch["answers"] = [
+                answers and list(map(list, answers)) for answers in batch["answers"]
+            ]
             yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+            start, size = end, 0

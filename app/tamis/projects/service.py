@@ -52,6 +52,8 @@ def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Pr
     before, after = project.settings, project.settings.changed(changes)
     if before.preset != after.preset:
         raise TamisError("A project’s preset cannot change. Start a new project.")
+    if before.former_labels != after.former_labels:
+        raise TamisError("Former names follow from renaming or merging labels. Do that instead.")
     if project.items:
         refuse_orphaning(before, after)
     project.settings = after

@@ -1,6 +1,9 @@
 """Checks a whole file, then inserts it in short transactions that can be resumed."""
 
+import gc
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,18 @@ _SLICE_SECONDS = 5
 _CHECK_SHARE = 0.4
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows form no cycles, and looking for some would take a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def run(job: Run) -> dict[str, Any]:
     with reading() as db:
         project = db.get_one(Project, job.project_id)
