@@ -53,7 +53,7 @@ class Padded:
 
 
 class Packed:
-    """BERT on an x86 CPU with no padding, fused projections and weights laid out once for oneDNN."""
+    """BERT on an x86 CPU: no padding, fused projections, weights laid out once for oneDNN."""
 
     def __init__(self, network: Any, depth: int) -> None:
         self._embeddings = network.embeddings

@@ -19,7 +19,7 @@ def select(query: Query) -> Rows:
     if query.pool_prediction is None:
         drawn = query.rng.permutation(query.candidates)
         count = np.searchsorted(word_counts(query.pool, drawn).cumsum(), _MOST_WORDS, side="right")
-        kept = np.isin(query.candidates, drawn[: max(int(count), query.size - query.spares)])
+        kept = np.isin(query.candidates, drawn[: max(int(count), query.batch)])
         query = replace(query, candidates=query.candidates[kept])
 
     def doubt_per_word(rows: Rows) -> Array:
