@@ -53,7 +53,7 @@ def test_a_cancelled_comparison_reports_what_it_has_and_resumes(sqlite_site, tmp
     admin.http.post(f"{address}/cancel")
     assert "Resume" in ended(admin, address)
     assert len(runs_in(admin, address)) == 2
-    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("data/comp*/*/runs/*")}
+    finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob("**/runs/*")}
 
     admin.http.post(f"{address}/resume")
     assert "Resume" not in ended(admin, address)
@@ -62,7 +62,7 @@ def test_a_cancelled_comparison_reports_what_it_has_and_resumes(sqlite_site, tmp
     assert "Finished" in admin.http.get("/comparisons").text
 
     admin.http.post(f"{address}/delete")
-    assert not list(tmp_path.glob("data/comparisons/*"))
+    assert not list(tmp_path.glob("**/comparisons/*"))
 
 
 def test_bad_choices_and_files_are_refused_with_their_cause(sqlite_site):

@@ -1,8 +1,11 @@
 """The page's figure against the true one, which only a made-up pool can give."""
 
+from dataclasses import replace
+
 import pytest
 
 from tamis.database.engine import reading
+from tamis.learning.learners.table import LEARNERS
 from tamis.quality.service import held_out_predictions
 from tests.quality.campaigns import Campaign
 from tests.simulation.files import class_rows, score_rows, span_rows
@@ -112,3 +115,22 @@ def test_the_audit_share_falls_once_the_interval_is_narrow(sqlite_site):
     assert campaign.project().audit_effort == 1
     campaign.label(130)
     assert campaign.project().audit_effort < 0.6
+
+
+def test_a_deep_learner_is_cross_validated_only_on_request(sqlite_site, monkeypatch):
+    slow = replace(LEARNERS["quick-scorer"], deep=True)
+    monkeypatch.setitem(LEARNERS, slow.name, slow)
+    rows = [
+        row | {"label": {"ideas": 6 * row["label"], "style": row["label"]}}
+        for row in score_rows(80)
+    ]
+    campaign = Campaign(sqlite_site, "essay", rows, scale=[0, 24], traits=["ideas", "style"])
+    assert campaign.label(25)["obstacle"] == "on request"
+    assert "Measure now" in campaign.page()
+
+    sqlite_site.admin.http.post(f"/projects/{campaign.id}/cross-validations")
+    quality = campaign.label(0)
+    assert [trait["name"] for trait in quality["details"]["traits"]] == ["ideas", "style"]
+    assert "Every check" in campaign.page()
+    assert "Measure now" not in campaign.page()
+    assert "Times" in campaign.page("/quality")

@@ -28,8 +28,8 @@ class Comparison(Base):
 
     @property
     def folder(self) -> Path:
-        """Holds the upload, and all that the simulation writes."""
-        return config().data_dir / "comparisons" / self.stored_name
+        """Holds the upload, and all that the simulation writes, where backups find it."""
+        return config().data_dir / "projects" / "comparisons" / self.stored_name
 
     @property
     def upload(self) -> Path:
