@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Response
 from pydantic import BaseModel
@@ -44,7 +44,7 @@ def save_quality_settings(visit: ProjectVisit, form: Annotated[QualityForm, Form
         raise TamisError("The audit share runs from 0 to 50%.")
     if form.subgroup_column not in ("", *subgroup_columns(project)):
         raise TamisError(f"No imported file has a spare column “{form.subgroup_column}”.")
-    changes = {
+    changes: dict[str, Any] = {
         "audit_closed": form.audit_closed,
         "budget": form.budget.strip() or None,
         "target": form.target.strip() or None,

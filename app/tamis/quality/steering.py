@@ -27,6 +27,10 @@ def note_queue(record: QualityRecord, strategy: str) -> None:
         record.steering = [*periods[:-1], [periods[-1][0], moment]]
 
 
+def _time(stored: str | None) -> datetime:
+    return datetime.fromisoformat(stored) if stored else now()
+
+
 def wholly_random(db: Session, project: Project) -> bool:
     """One answer picked by a strategy ends this for good: what it leaves is no longer typical."""
     if project.settings.strategy != "random":
@@ -35,8 +39,7 @@ def wholly_random(db: Session, project: Project) -> bool:
     if record is None or not record.steering:
         return True
     periods = [
-        Assignment.leased_at.between(*(datetime.fromisoformat(at) if at else now() for at in ends))
-        for ends in record.steering
+        Assignment.leased_at.between(_time(start), _time(end)) for start, end in record.steering
     ]
     picked = select(Assignment.id).where(
         Assignment.project_id == project.id,

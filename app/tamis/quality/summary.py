@@ -36,21 +36,27 @@ class Reviews(BaseModel):
 
 class Quality(BaseModel):
     metric: str
-    estimate: Estimate | None = Field(None, description="With the ends of its 95% interval.")
-    obstacle: Obstacle | None = Field(Obstacle.TOO_FEW, description="Why there is no estimate.")
+    estimate: Estimate | None = Field(
+        default=None, description="With the ends of its 95% interval."
+    )
+    obstacle: Obstacle | None = Field(
+        default=Obstacle.TOO_FEW, description="Why there is no estimate."
+    )
     basis: Basis | None = None
-    sampled: int = Field(0, description="The labels that the estimate rests on.")
+    sampled: int = Field(default=0, description="The labels that the estimate rests on.")
     fewest_sampled: int = FEWEST_LABELS
-    skipped: int = Field(0, description="Randomly drawn items that were passed over.")
-    unsampled_share: float = Field(0, description="Of the pool: imported too late to be sampled.")
+    skipped: int = Field(default=0, description="Randomly drawn items that were passed over.")
+    unsampled_share: float = Field(
+        default=0, description="Of the pool: imported too late to be sampled."
+    )
     labels: int = Field(description="Those that people have given.")
-    measured_at: int = Field(0, description="`labels` at the time of the estimate.")
-    current: bool = Field(False, description="Whether no label has changed since.")
+    measured_at: int = Field(default=0, description="`labels` at the time of the estimate.")
+    current: bool = Field(default=False, description="Whether no label has changed since.")
     advice: Advice
     curve: list[CurvePoint] = []
     details: Assessment | None = None
-    subgroups: dict[str, list[Subgroup]] = Field({}, description="For each trait.")
-    reviews: Reviews | None = Field(None, description="Where items have given labels.")
+    subgroups: dict[str, list[Subgroup]] = Field(default={}, description="For each trait.")
+    reviews: Reviews | None = Field(default=None, description="Where items have given labels.")
 
 
 def quality_of(db: Session, project: Project) -> Quality:
