@@ -256,3 +256,9 @@ def test_a_label_beyond_the_preview_is_shown_after_the_refusal(sqlite_site, monk
     refusal(sqlite_site, project, b"text,label\na,ok\nb,ok\nc,ok\nd,spam\n")
     page = sqlite_site.admin.http.get(f"/projects/{project}/imports/1/preview").text
     assert "<bdi>spam</bdi>" in page
+
+
+def test_essays_with_no_text_are_counted(sqlite_site):
+    project = sqlite_site.admin.create("essay", scale=[1, 4])
+    result = sqlite_site.admin.load(project, b'{"id": 1, "text": "a"}\n{"id": 2}', "a.jsonl")
+    assert result["notes"] == ["1 row(s) have no text, and came in as blank essays."]

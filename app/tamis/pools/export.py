@@ -24,7 +24,7 @@ COLUMNS = LABEL_COLUMNS
 Rows = Literal["labels", "answers"]
 Batches = Iterator[list[tuple[Any, ...]]]
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 2000, 4_000_000
+_BATCH_ROWS, _BATCH_CHARACTERS = 1000, 4_000_000
 _STORED = select(
     Item.id,
     Item.external_id,
@@ -203,7 +203,7 @@ def item_batches(project: Project) -> Iterator[list[Any]]:
     return _batches(project, _STORED)
 
 
-def _batches(project: Project, items: Select[Any]) -> Iterator[list[Any]]:
+def _batches(project: Project, items: Select[*tuple[Any, ...]]) -> Iterator[list[Any]]:
     """A short transaction for each batch, so that a long export holds nothing up."""
     after, size = 0, 100
     while True:

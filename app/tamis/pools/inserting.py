@@ -68,9 +68,8 @@ def insert_batch(
 def _attach_answers(db: Session, project: Project, by_item: dict[str, list[Any]]) -> None:
     named = select(Item.id, Item.external_id).where(Item.project_id == project.id)
     ids = db.execute(named.where(Item.external_id.in_(by_item))).all()
-    add_answers(
-        db, project, [(id_, *answer) for id_, key in sorted(ids) for answer in by_item[key]]
-    )
+    answers = [(id_, name, value) for id_, key in sorted(ids) for name, value in by_item[key]]
+    add_answers(db, project, answers)
 
 
 def _with_current_names(project: Project, stored: str | None, text: str) -> str | None:

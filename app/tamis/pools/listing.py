@@ -24,7 +24,9 @@ _STRETCH = 50_000
 _DOUBT_STRETCH = 4000
 _UNSURE_BELOW = 0.6
 
-_SHOWN_LABEL = func.coalesce(type_coerce(Item.label, Text), type_coerce(Item.given, Text))
+_SHOWN_LABEL: ColumnElement[str] = func.coalesce(
+    type_coerce(Item.label, Text), type_coerce(Item.given, Text)
+)
 
 
 class Filters(BaseModel):

@@ -93,7 +93,7 @@ def _decoded(cell: Any) -> Any:
 
 
 def _scores_in(cells: list[Any]) -> list[int]:
-    parts = []
+    parts: list[Any] = []
     for cell in cells:
         with suppress(ValueError):
             parts += _decoded(cell).values() if str(cell).startswith("{") else [cell]

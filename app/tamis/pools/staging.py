@@ -95,6 +95,8 @@ def stage(project: Project, folder: Path, name: str, plan: Plan, progress: Progr
         checked.notes.append(
             "These labels are to be checked, so who gave them is kept in the column “annotators”."
         )
+    if sieve.blank:
+        checked.notes.append(f"{sieve.blank:,} row(s) have no text, and came in as blank essays.")
     if sieve.answers_left_out:
         checked.notes.append(
             f"{sieve.answers_left_out:,} answer(s) were to items already here, and were left out."
@@ -136,7 +138,7 @@ class _Sieve:
 
     def __init__(self, project: Project, checker: RowChecker, unit: str) -> None:
         self.checker, self.checked = checker, Checked()
-        self.has_annotators_column, self.answers_left_out = False, 0
+        self.has_annotators_column, self.answers_left_out, self.blank = False, 0, 0
         self._project, self._unit = project, unit
         self._seen: dict[str, tuple[int, int]] = {}
 
@@ -154,6 +156,7 @@ class _Sieve:
         good = self._new_items(valid, bad)
         if any(row.answers and not item.answers for row, item in valid):
             self.has_annotators_column = True
+        self.blank += sum(not item.text or item.text.isspace() for item in good)
         self.checked.new += len(good)
         self.checked.footnoted += sum(item.weak == 1 for item in good)
         self.checked.answers += sum(len(item.answers) for item in good)

@@ -103,7 +103,7 @@ def merge(db: Session, project_id: int, old: str, into: str) -> Project:
     return project
 
 
-def disputed(settings: Settings) -> Select[Any]:
+def disputed(settings: Settings) -> Select[int, int]:
     """Each item whose readers differ, with how many different answers they gave."""
     different = func.count(distinct(renamed(Answer.value, settings.former_labels, settings)))
     return (

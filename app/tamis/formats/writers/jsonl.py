@@ -7,6 +7,7 @@ that does not fit. So any row that is the first of its shape is moved up into th
 import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -52,9 +53,9 @@ def _lines(columns: Sequence[str], batch: Sequence[Sequence[Any]]) -> list[bytes
 
 def _first_of_their_shape(batch: Sequence[Sequence[Any]], seen: list[set[Hashable]]) -> set[int]:
     firsts = set()
-    for known, cells in zip(seen, zip(*batch, strict=True), strict=True):
-        if len(known) < _MAX_SHAPES and not known.issuperset(map(type, cells)):
-            for index, shape in enumerate(map(_shape, cells)):
+    for cell, known in zip(map(itemgetter, range(len(seen))), seen, strict=True):
+        if len(known) < _MAX_SHAPES and not known.issuperset(map(type, map(cell, batch))):
+            for index, shape in enumerate(map(_shape, map(cell, batch))):
                 if shape not in known and len(known) < _MAX_SHAPES:
                     known.add(shape)
                     firsts.add(index)
