@@ -25,7 +25,6 @@ from tamis.pools.models import Item, Source
 from tamis.projects.models import Project
 from tamis.projects.settings import Settings
 
-_ITEMS = bindparam("items", expanding=True)
 _REPLIES = (
     select(
         Assignment.item_id,
@@ -38,7 +37,7 @@ _REPLIES = (
     )
     .outerjoin(Answer, LATEST_ANSWER)
     .outerjoin(Referral, Referral.item_id == Assignment.item_id)
-    .where(Assignment.item_id.in_(_ITEMS))
+    .where(Assignment.item_id.in_(bindparam("items", expanding=True)))
     .order_by(Assignment.item_id, Assignment.id)
 )
 

@@ -25,7 +25,7 @@ def _move(job: Run) -> None:
             after = move_next(db, project, user, aside=aside, after=job.payload["after"])
             moved = job.payload["moved"] + ANSWERS_AT_ONCE
             payload = job.payload | {"after": after, "moved": moved}
-            job.report(db, payload=payload, progress=moved / max(moved, payload["total"]))
+            job.report(db, payload=payload, progress=moved / max(moved, job.payload["total"]))
         job.payload = payload
 
 
