@@ -97,3 +97,13 @@ def test_a_project_is_archived_reopened_and_deleted_with_its_files(site):
         names = ("projects", "items", "item_words", "answers", "imports")
         left = [db.scalar(select(func.count()).select_from(table(name))) for name in names]
     assert left == [1, 3, 3, 0, 1]
+
+
+def test_the_label_that_a_worklist_lists_stays_first(sqlite_site):
+    admin = sqlite_site.admin
+    project = admin.create("citation")
+    admin.ended(admin.start_import(project, comments(1)))
+    assert post(admin, project, "/rename", label="needs citation", name="unsourced").is_success
+    order = ["fine as is", "unsourced"]
+    response = admin.http.put(f"/api/v1/projects/{project}/labels/order", json=order)
+    assert "must stay first" in response.text

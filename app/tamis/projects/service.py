@@ -87,6 +87,9 @@ def refuse_orphaning(before: Settings, after: Settings) -> None:
                 raise TamisError(
                     f"Earlier answers of “{former}” count as “{now}”. Use another name."
                 )
+    for first in before.labels[:1] if before.preset == "citation" else ():
+        if after.labels[0] != after.former_labels.get(first, first):
+            raise TamisError(f"The worklist lists the first label, so “{first}” must stay first.")
     if before.traits != after.traits:
         raise TamisError("Traits cannot change once there are items. Start a new project.")
     old, new = before.scale, after.scale
