@@ -43,9 +43,10 @@ def test_gives_the_mean_of_the_networks_own_last_layer(architecture, tmp_path):
     network = AutoModel.from_config(config).eval()
     network.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    embedding = exact(str(tmp_path), CLASSES).encode(TEXTS).embedding
+    texts = [*TEXTS, "the cat sat " * 30]
+    embedding = exact(str(tmp_path), CLASSES).encode(texts).embedding
     assert embedding.dtype == np.float16
-    for text, vector in zip(TEXTS, embedding, strict=True):
+    for text, vector in zip(texts, embedding, strict=True):
         states = network(tokenizer(text, return_tensors="pt").input_ids).last_hidden_state
         assert np.allclose(vector, states[0].mean(dim=0).detach(), atol=2e-3)
 

@@ -14,7 +14,8 @@ Forward = Callable[[Array, Array], list[torch.Tensor]]
 """From token ids and each piece's length to every layer's states, (tokens, width) each."""
 
 _PLAIN_BERTS = frozenset({"bert", "roberta", "xlm-roberta", "camembert"})
-_ROW_STEP = 64
+_SHORT = 64
+_ROW_STEP = 16
 """oneDNN compiles a kernel for each shape, so row counts are rounded up to few values."""
 
 
@@ -90,10 +91,19 @@ class _Layer:
         for count, length in shapes:
             block = slice(start, start := start + count * length)
             parts = projected[block].view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            heads = functional.scaled_dot_product_attention(*parts.unbind())
+            heads = _attend(parts)
             attended[block].view(count, length, self._heads, -1).copy_(heads.transpose(1, 2))
         states = self._first_norm(self._merge(attended).add_(states))
         return self._second_norm(self._reduce(self._expand(states, gelu=True)).add_(states))
+
+
+def _attend(parts: torch.Tensor) -> torch.Tensor:
+    """Queries, keys and values. On short texts, torch's fused kernel takes twice as long."""
+    if parts.shape[-2] > _SHORT:
+        return functional.scaled_dot_product_attention(*parts.unbind())
+    query, key, value = parts.to(torch.float32, memory_format=torch.contiguous_format).unbind()
+    weights = (key @ query.mT).mul_(query.shape[-1] ** -0.5).softmax(dim=-2)
+    return weights.mT @ value
 
 
 class _Linear:
