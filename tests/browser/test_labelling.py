@@ -56,8 +56,9 @@ def test_a_moderator_goes_from_a_file_to_a_cleaned_file_with_a_colleague(embedde
     wait_until_saved(colleague)
 
     page.get_by_role("link", name="Data").click()
+    page.get_by_role("button", name="Export", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_text("CSV", exact=True).click()
+        page.get_by_role("link", name="Download").click()
     with download.value.path().open(encoding="utf-8-sig") as file:
         cleaned = list(csv.DictReader(file))
     assert [(row["given"], row["label"]) for row in cleaned] == [
