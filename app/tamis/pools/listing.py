@@ -124,7 +124,7 @@ def _has_label(project: Project, name: str) -> ColumnElement[bool]:
     if task.kind == "spans":
         return _SHOWN_LABEL.contains(f",{to_json(kind.label_name(name))}]", autoescape=True)
     if task.kind == "class" or len(task.traits) == 1 or not name.lstrip("-").isdigit():
-        return to_json(kind.parse(name, "")) == _SHOWN_LABEL
+        return _SHOWN_LABEL.in_([to_json(kind.parse(name, ""))])
     return _SHOWN_LABEL.contains(f'":{name},') | _SHOWN_LABEL.endswith(f'":{name}}}')
 
 
