@@ -78,8 +78,7 @@ class Trial:
     def load(self):
         with reading() as db:
             project = db.get_one(Project, self.project)
-        cache = self.options.cache / f"{self.options.file.stem}-{self.options.preset}"
-        copy_features(project.folder / "features", project.settings, self.rows, 1, cache)
+        copy_features(project.folder / "features", project.settings, self.rows)
         os.sync()
         columns = ["id", "text", *["given"] * (self.options.preset == "moderation")]
         content = csv_bytes([{name: row[name] for name in columns} for row in self.rows])
@@ -211,7 +210,6 @@ def main():
     parser.add_argument("--way", choices=["embedded", "team"], default="embedded")
     parser.add_argument("--preset", default="classification")
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir(), "tamis-features"))
     options = parser.parse_args()
     print(f"{options.items:,} items from {options.file.name}, {options.preset}, {options.way}")
     with (

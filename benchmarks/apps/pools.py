@@ -1,7 +1,10 @@
 """Large pools made from a small real file."""
 
 import csv
+import tempfile
 from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
 
 import numpy as np
 
@@ -22,14 +25,17 @@ def repeated(path, count):
     ]
 
 
-def copy_features(folder, settings, rows, first_id, cache):
+def copy_features(folder, settings, rows):
     """Gives each row the real features of the text that it repeats, as if it had been encoded."""
     from tamis_workers.encoders import encoder_named
 
     encoder = encoder_named(settings.encoder, settings.task)
     revision = encoder and encoder.revision
     texts = list(dict.fromkeys(row["text"].rpartition(" ")[0] for row in rows[:_ENCODED]))
-    real = FeatureStore(cache, settings.task, revision)
+    name = blake2b(repr((settings.preset, texts)).encode(), digest_size=8).hexdigest()
+    real = FeatureStore(
+        Path(tempfile.gettempdir(), "tamis-features", name), settings.task, revision
+    )
     if len(real.ids()) < len(texts):
         real.append(extract(range(len(texts)), list(map(Passage, texts)), settings.task, encoder))
     pool = real.pool(lambda ids: [])
@@ -39,4 +45,4 @@ def copy_features(folder, settings, rows, first_id, cache):
     for start in range(0, len(rows), _ENCODED):
         chunk = rows[start : start + _ENCODED]
         copies = features.take(np.array([place[row["text"].rpartition(" ")[0]] for row in chunk]))
-        store.append(replace(copies, ids=np.arange(len(chunk)) + first_id + start))
+        store.append(replace(copies, ids=np.arange(len(chunk)) + 1 + start))
