@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from fastapi import Query
-from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy import ColumnElement, select
 
 from tamis.database.engine import reading
 from tamis.errors import NotFound
@@ -48,7 +48,7 @@ def unlabelled(
         yield from filter(kept.__contains__, ranked)
 
 
-def items_in_order(ids: Sequence[int], *columns: Any) -> list[Row[Any]]:
+def items_in_order(ids: Sequence[int], *columns: Any) -> list[Any]:
     """Leaves out any that were erased a moment ago."""
     with reading() as db:
         rows = db.connection().execute(select(Item.id, *columns).where(Item.id.in_(ids)))

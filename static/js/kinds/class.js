@@ -2,7 +2,7 @@
 
 import { digitOf } from "../labelling/digits.js";
 
-export function create({ controls, answer }) {
+export function create({ card: cardElement, controls, answer }) {
   const buttons = [...controls.querySelectorAll("[data-label]")];
   const rule = controls.querySelector("[name=rule]");
   const search = controls.querySelector("[name=search]");
@@ -42,6 +42,8 @@ export function create({ controls, answer }) {
   return {
     show(card) {
       suggestion = card.suggestion;
+      // Once the screen has scrolled to the top, a sentence late in its paragraph may be out of view.
+      queueMicrotask(() => cardElement.querySelector(".paragraph .text")?.scrollIntoView({ block: "nearest" }));
       for (const button of buttons) {
         button.classList.toggle("chosen", button.dataset.label === card.value);
         button.classList.toggle("suggested", button.dataset.label === suggestion);

@@ -1,6 +1,8 @@
 // A text with its spans drawn in, and the way between places on the screen and offsets.
 
 const COLOURS = 8;
+// A mark this short fits a phone's line, and so can stay on one with its type's name.
+const SHORT = 24;
 
 export class Sheet {
   #pieces = [];
@@ -28,6 +30,7 @@ export class Sheet {
     for (const { start, end, type, suggested } of spans) {
       const mark = document.createElement("mark");
       mark.className = `type-${this.types.indexOf(type) % COLOURS}${suggested ? " suggested" : ""}`;
+      mark.classList.toggle("short", end - start + type.length / 2 <= SHORT);
       Object.assign(mark.dataset, { type, start });
       all.append(piece(done, start), mark);
       mark.append(piece(start, end));
