@@ -8,7 +8,8 @@ from tests.browser.steps import shown_text, start_labelling, upload, wait_until_
 from tests.client import csv_bytes
 
 BOX = """([start, end]) => {
-  const nodes = document.createTreeWalker(document.querySelector("#card .text"), NodeFilter.SHOW_TEXT);
+  const text = document.querySelector("#card .text");
+  const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
   while (nodes.nextNode().length <= start) {
     start -= nodes.currentNode.length;
     end -= nodes.currentNode.length;
