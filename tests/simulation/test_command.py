@@ -23,7 +23,7 @@ def test_simulate_writes_its_three_files_and_resumes(tmp_path):
     command = [str(file), *options.split(), "--strategy-option", "max-candidates=0", "--out", out]
     first = CliRunner().invoke(APP, command, catch_exceptions=False)
     assert "Wrong labels found: There are too few seeds" in first.stdout
-    table = list(csv.DictReader((out / "results.csv").read_text("utf-8-sig").splitlines()))
+    table = list(csv.DictReader((out / "results.csv").read_text("ascii").splitlines()))
     assert [row["budget"] for row in table] == ["0", "20"] * 4
     random = json.loads((out / "results.json").read_text())["arms"][0]
     assert random["strategy"] == "random"

@@ -33,7 +33,7 @@ def test_the_verdict_is_a_paired_t_test():
     expected = stats.ttest_1samp(NOISE + 0.025, 0)
     assert (row.difference, row.p) == pytest.approx((0.025, expected.pvalue))
     assert (row.low, row.high) == pytest.approx(tuple(expected.confidence_interval()))
-    assert in_words([row]) == "a (q) is better than random."
+    assert in_words([row]) == "a is better than random."
 
 
 def test_a_narrow_win_among_many_strategies_does_not_count():
@@ -44,7 +44,7 @@ def test_a_narrow_win_among_many_strategies_does_not_count():
 
 def test_losses_and_too_few_seeds_are_named():
     assert in_words(judged(curve("a", NOISE - 0.1), curve("b", [0.5] * 4))) == (
-        "a (q) is worse than random. There are too few seeds for a verdict on the rest: "
+        "a is worse than random. There are too few seeds for a verdict on the rest: "
         "4 of the 5 needed."
     )
 

@@ -1,5 +1,6 @@
 """Writes a simulation's results as CSV, JSON and one self-contained page."""
 
+from codecs import BOM_UTF8
 from dataclasses import asdict
 
 import orjson
@@ -46,7 +47,8 @@ def _csv(curves: list[Curve]) -> bytes:
     ]
     columns = list(dict.fromkeys(name for record in records for name in record))
     rows = [[record.get(name) for name in columns] for record in records]
-    return b"".join(write_table("csv", columns, [rows], []))
+    # It is plain ASCII, and a byte-order mark would only trip up scripts.
+    return b"".join(write_table("csv", columns, [rows], [])).removeprefix(BOM_UTF8)
 
 
 def _json(manifest: Manifest, curves: list[Curve], summary: Summary) -> bytes:

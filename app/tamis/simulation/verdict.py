@@ -81,12 +81,14 @@ def compare(pairs: list[tuple[Curve, Curve]], figure: str, axis: str) -> list[Co
 
 def in_words(rows: list[Comparison]) -> str:
     if not rows:
-        return "Only random has results, so there is nothing to compare."
+        return "There is no strategy to compare with random."
+    strategies, _, variants = zip(*(row.arm.partition(" ") for row in rows), strict=True)
+    titles = strategies if len(set(variants)) == 1 else [row.arm for row in rows]
     sentences = []
     findings: tuple[Finding, ...]
     findings = ("better than random", "no better than random", "worse than random")
     for finding in findings:
-        if names := [row.arm for row in rows if row.finding == finding]:
+        if names := [t for t, row in zip(titles, rows, strict=True) if row.finding == finding]:
             listed = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} others"]
             subject = " and ".join(filter(None, [", ".join(listed[:-1]), listed[-1]]))
             sentences.append(f"{subject} {'is' if len(names) == 1 else 'are'} {finding}.")
