@@ -188,7 +188,9 @@ def main() -> None:
     parser.add_argument("--audits", type=int, default=80, help="for each seed")
     parser.add_argument("--cross-validations", type=int, default=12, help="for each seed")
     settings = parser.parse_args()
-    print("| File | Audit | Trials | Covered | Width | Width needed | Covered, with trained items |")
+    print(
+        "| File | Audit | Trials | Covered | Width | Width needed | Covered, with trained items |"
+    )
     print("|---|---|--:|--:|--:|--:|--:|")
     for scenario in (s for s in SCENARIOS if settings.only in s.file):
         file = settings.data / scenario.file
