@@ -23,7 +23,7 @@ class Preset:
 
 _ROWS = (
     Preset("moderation", "class", "quick-classifier", "likely-mislabelled"),
-    Preset("classification", "class", "quick-classifier", "breaking-ties"),
+    Preset("classification", "class", "quick-classifier", "near-boundary"),
     Preset(
         "citation", "class", "quick-classifier", "random", labels=("needs citation", "fine as is")
     ),
@@ -33,7 +33,8 @@ _ROWS = (
         "spans",
         "quick-tagger",
         "uncertainty-per-word",
-        english_encoder="distilbert/distilroberta-base",
+        encoder="FacebookAI/xlm-roberta-base",
+        english_encoder="FacebookAI/roberta-base",
     ),
 )
 

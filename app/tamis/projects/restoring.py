@@ -14,6 +14,7 @@ from tamis.database.engine import reading, writing
 from tamis.database.migrate import backup_path
 from tamis.errors import Conflict
 from tamis.jobs.models import Job, JobState, Worker
+from tamis.pools.search import request_indexing
 from tamis.projects.models import Project
 from tamis.rounds.service import request_encoding
 
@@ -50,3 +51,4 @@ def _resume_work(db: Session) -> None:
     for project in db.scalars(select(Project).where(Project.items > 0)).all():
         project.pool_version += leap
         request_encoding(db, project)
+        request_indexing(db, project.id)

@@ -68,6 +68,17 @@ _AVERAGE_DISTANCE = {
 _ROWS = (
     Strategy("random", "random:select", ALL_KINDS, "Picks at random.", "None"),
     Strategy(
+        "near-boundary",
+        "boundary:select",
+        ("class",),
+        "Picks the items on which the model’s choice is closest to changing.",
+        _LOW,
+        _needs("probabilities"),
+        source="Tamis",
+        departures="`breaking-ties`, measured at the model’s own thresholds, which favour rare "
+        "labels.",
+    ),
+    Strategy(
         "likely-mislabelled",
         "mislabelled:select",
         ("class",),

@@ -2,7 +2,7 @@
 
 from alembic import op
 
-revision = "search"
+revision = "0002"
 down_revision = "0001"
 
 
