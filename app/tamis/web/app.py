@@ -33,6 +33,7 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     for module in (*feature_modules("api"), *feature_modules("pages")):
         app.include_router(module.router.routes)
