@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: demo test lint
+.PHONY: demo test lint translations
 
 demo: .venv/.app
 	TAMIS_DATA_DIR="$${TAMIS_DATA_DIR:-tamis-demo}" $(BIN)/tamis demo $(ARGS)
@@ -15,6 +15,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+translations: .venv/.app
+	$(BIN)/pybabel -q extract --mapping-file babel.cfg --no-location --output-file .venv/messages.pot .
+	for file in templates/locale/*.po; do $(BIN)/pybabel update --input-file .venv/messages.pot \
+		--output-file $$file --locale $$(basename $$file .po) --ignore-obsolete --no-fuzzy-matching \
+		--ignore-pot-creation-date --no-wrap; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tamis needs Python 3.11 or newer: make PYTHON=python3.11")'

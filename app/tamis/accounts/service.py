@@ -36,7 +36,7 @@ def add_user(db: Session, name: str, *, is_admin: bool = False) -> User:
     if not 0 < len(name) <= 80 or not name.isprintable():
         raise TamisError("A name needs 1 to 80 printable characters.")
     if find_user(db, name):
-        raise Conflict(f"The name “{name}” is taken. Choose another.")
+        raise Conflict("That name is taken. Choose another.")
     user = User(name=name, name_key=name_key(name), is_admin=is_admin)
     db.add(user)
     db.flush()

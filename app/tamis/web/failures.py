@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from tamis.errors import NotSignedIn, TamisError
+from tamis.web.access import SESSION_COOKIE, Access, admit
 from tamis.web.rendering import local_path, redirect_request, templates_for
 from tamis.web.routing import API_PREFIX
 
@@ -23,15 +24,20 @@ def _wants_json(request: Request) -> bool:
 
 
 def _reply(request: Request, status: int, message: str) -> Response:
+    if _wants_json(request) and SESSION_COOKIE not in request.cookies:
+        return JSONResponse({"detail": message}, status)
+    # After a fault, the database may not be able to say who is asking.
+    user = admit(request, Access.PUBLIC).user if status < 500 else None
+    templates = templates_for(request, user.language if user else None)
+    message = templates.filters["translated"](message)
     if _wants_json(request):
         return JSONResponse({"detail": message}, status)
-    templates = templates_for(request, None)
     if "hx-request" in request.headers:
         # The page stays as it is, with all that was typed, and the message appears above it.
         notice = templates.get_template("failure_notice.html").render(message=message)
         return HTMLResponse(notice, status, {"HX-Retarget": "#failure", "HX-Reswap": "innerHTML"})
     page = templates.get_template("failure.html")
-    return HTMLResponse(page.render(message=message, status=status, user=None, csrf=""), status)
+    return HTMLResponse(page.render(message=message, status=status, user=user, csrf=""), status)
 
 
 def _explain(request: Request, error: Exception) -> Response:
@@ -45,6 +51,8 @@ def _explain(request: Request, error: Exception) -> Response:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
             return _reply(request, 422, f"“{field}”: {first['msg']}.")
+        case HTTPException(status_code=404):
+            return _reply(request, 404, "There is no page at this address.")
         case HTTPException():
             response = _reply(request, error.status_code, str(error.detail))
             response.headers.update(error.headers or {})

@@ -27,6 +27,7 @@ def choose_language(chosen: str | None, accept_language: str) -> str:
     ).lower()
 
 
+@cache
 def translations(language: str) -> NullTranslations:
     if language == "en":
         return NullTranslations()
@@ -34,6 +35,11 @@ def translations(language: str) -> NullTranslations:
         write_mo(compiled := BytesIO(), read_po(source))
     compiled.seek(0)
     return GNUTranslations(compiled)
+
+
+def translate(message: str, language: str) -> str:
+    """An error's message, if templates/refusals.html lists it; any other stays in English."""
+    return message and translations(language).gettext(message)
 
 
 @cache

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from tamis.resources import STATIC, TEMPLATES
 from tamis.web.access import ProjectVisit, Visit
-from tamis.web.languages import choose_language, translations
+from tamis.web.languages import choose_language, translate, translations
 from tamis.workspaces.paragraphs import Surroundings
 
 # No raw HTML, and no images, which would tell another host who is reading.
@@ -54,6 +54,7 @@ def environment(language: str) -> Environment:
     made.filters.update(
         markdown=markdown,
         surroundings=Surroundings,
+        translated=partial(translate, language=language),
         number=partial(format_decimal, locale=language),
         percent=partial(format_percent, locale=language),
         date=partial(format_date, locale=language),

@@ -80,7 +80,8 @@ const view = {
   saved({ id, feedback }) {
     if (id !== practised) return;
     if (!feedback) return byId("feedback").close();
-    byId("expected").textContent = feedback.described;
+    const words = new Map(Object.entries(JSON.parse(byId("expected").dataset.words)));
+    byId("expected").textContent = words.get(feedback.described) ?? feedback.described;
     byId("explanation").textContent = feedback.explanation;
     showOnly("verdict", feedback.right ? "right" : "wrong");
   },
