@@ -19,6 +19,7 @@ def test_the_web_process_imports_no_heavy_library():
     script = (
         "import sys, tamis.cli.main, tamis_workers.embedded, tamis.web.app as web;"
         "web.create_app();"
-        "print(*{'torch', 'transformers', 'sklearn', 'scipy', 'pyarrow'} & sys.modules.keys())"
+        "heavy = {'torch', 'transformers', 'sklearn', 'scipy', 'pyarrow', 'httpx'};"
+        "print(*heavy & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -5,10 +5,10 @@ import pytest
 from sqlalchemy import select
 
 from tamis.database.engine import reading, writing
-from tamis.kinds.base import name_key
 from tamis.labelling.outside import add_answers
 from tamis.labelling.resolution import set_label
 from tamis.learning.learners.table import Learner
+from tamis.names import name_key
 from tamis.pools import slices
 from tamis.pools.models import Item, Source
 from tamis.projects.locking import lock

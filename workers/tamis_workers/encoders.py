@@ -2,11 +2,8 @@
 
 from functools import lru_cache
 
-from tamis.learning.features.encoder import Encoder
+from tamis.learning.features.encoder import NO_ENCODER, Encoder
 from tamis.learning.task import Task
-
-NO_ENCODER = "none"
-"""The encoder setting for n-grams alone."""
 
 
 def encoder_named(name: str, task: Task) -> Encoder | None:

@@ -2,8 +2,8 @@
 
 from pkgutil import resolve_name
 
+from tamis.learning.features.encoder import NO_ENCODER
 from tamis.simulation.campaign import Networks
-from tamis.simulation.plan import NO_ENCODER
 from tamis.simulation.workspace import Simulation
 from tamis_workers.neural.language_models import LlmSettings, language_models
 

@@ -11,7 +11,7 @@ from tamis.accounts.credentials import digest, end_all_sessions, new_secret
 from tamis.accounts.models import SignInAttempt, User
 from tamis.database.schema import now
 from tamis.errors import Conflict, NotFound, NotSignedIn, TamisError, Throttled
-from tamis.kinds.base import name_key
+from tamis.names import name_key
 
 SHORTEST_PASSWORD = 10
 

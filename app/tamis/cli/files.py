@@ -22,7 +22,7 @@ ProjectName = Annotated[str, typer.Argument(help="The project's number, or its n
 def _project(db: "Session", name: str) -> "Project":
     from sqlalchemy import select
 
-    from tamis.kinds.base import name_key
+    from tamis.names import name_key
     from tamis.projects.models import Member, Project
 
     projects = db.scalars(select(Project).where(Project.id.in_(select(Member.project_id)))).all()

@@ -8,6 +8,9 @@ MAX_RECORD = 32_000_000
 
 MAX_COLUMNS = 2_000
 
+DEFAULT_ARTICLES = 500
+"""How many are taken from a live wiki, unless the admin says otherwise."""
+
 
 class FileTooLarge(FormatError, TooLarge):
     status = TooLarge.status

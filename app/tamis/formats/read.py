@@ -28,9 +28,9 @@ READERS = {
     "conll": Reader("readers.conll:read", (".conll", ".conll03", ".iob", ".iob2", ".bio")),
     "zip": Reader("readers.archive:read", (".zip", ".xlsx", ".xlsm", ".docx"), b"PK\x03\x04"),
     "parquet": Reader("readers.parquet:read", (".parquet", ".pq"), b"PAR1"),
-    "wiki-dump": Reader("wiki:read_dump", (".xml",)),
+    "wiki-dump": Reader("wiki.readers:read_dump", (".xml",)),
     "compressed": Reader("readers.compressed:read", (".gz", ".bz2"), b"\x1f\x8b"),
-    "wikitext": Reader("wiki:read_wikitext", (".wiki", ".wikitext", ".mediawiki")),
+    "wikitext": Reader("wiki.readers:read_wikitext", (".wiki", ".wikitext", ".mediawiki")),
 }
 
 _UNNAMED = Reader("readers.plain:read_unnamed", ())

@@ -1,6 +1,5 @@
 """The operations that every kind provides."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -9,22 +8,14 @@ from typing import Any, Literal, NamedTuple
 
 from tamis.errors import TamisError
 from tamis.learning.task import Array, Task
+from tamis.names import name_key as name_key
+from tamis.names import quoted
 
 Value = Any
 """As in the API: a label name, a score, `{trait: score}`, or a list of `[start, end, type]`."""
 
 AdjacentRule = Literal["higher", "lower", "first", "third read"]
 """What to make of two scores that are one point apart."""
-
-
-def name_key(name: str) -> str:
-    """Equal for names that differ only as people type them: case, spacing, composed accents."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def quoted(raw: object) -> str:
-    text = str(raw)
-    return f"“{text if len(text) <= 60 else text[:60] + '…'}”"
 
 
 def majority(names: Sequence[str]) -> str | None:

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
+from tamis.learning.features.encoder import MULTILINGUAL_ENCODER
 from tamis.learning.task import KindName
-
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, majority, name_key, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, majority
 from tamis.learning.evaluation.agreement import rating_pairs
 from tamis.learning.evaluation.metrics import qwk
 from tamis.learning.task import Array
+from tamis.names import name_key, quoted
 
 CONDITION_CODES = ("blank", "off topic", "needs attention")
 

@@ -9,9 +9,10 @@ import numpy as np
 import orjson
 
 from tamis.errors import TamisError
-from tamis.kinds.base import AdjacentRule, Kind, Lean, Value, quoted
+from tamis.kinds.base import AdjacentRule, Kind, Lean, Value
 from tamis.learning.evaluation.agreement import rating_pairs, span_agreement
 from tamis.learning.task import Array
+from tamis.names import quoted
 
 
 class SpanKind(Kind):

@@ -14,7 +14,7 @@ from tamis.errors import TamisError
 from tamis.formats.columns import is_export
 from tamis.formats.table import OutsideAnswer, Row
 from tamis.kinds import Value
-from tamis.kinds.base import name_key, quoted
+from tamis.names import name_key, quoted
 from tamis.pools.plan import Plan
 from tamis.projects.settings import Settings
 

@@ -11,8 +11,8 @@ import orjson
 
 from tamis.formats.columns import suggest_text_column
 from tamis.formats.table import BadRow, Row, Table
-from tamis.kinds.base import name_key
 from tamis.kinds.scores import whole_number
+from tamis.names import name_key
 from tamis.pools import bad_rows
 from tamis.pools.checking import is_blank, trait_columns, without_point
 from tamis.pools.plan import Plan

@@ -16,8 +16,8 @@ from hashlib import blake2b
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from tamis.kinds.base import name_key
 from tamis.labelling.models import Assignment, Purpose
+from tamis.names import name_key
 from tamis.pools.models import TAKEN, Item
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis.projects.settings import Settings

@@ -14,8 +14,8 @@ from tamis.config import config
 from tamis.database.engine import reading
 from tamis.errors import TamisError, TooLarge
 from tamis.formats.table import BadRow, Row, Table
-from tamis.kinds.base import quoted
 from tamis.learning.task import Progress
+from tamis.names import quoted
 from tamis.pools import bad_rows
 from tamis.pools.bad_rows import Fault
 from tamis.pools.checking import NewItem, RowChecker

@@ -7,7 +7,7 @@ from tamis.accounts.models import Link
 from tamis.errors import TamisError
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue
-from tamis.kinds.base import name_key
+from tamis.names import name_key
 from tamis.projects.locking import lock
 from tamis.projects.models import Member
 

@@ -23,9 +23,9 @@ from sqlalchemy.orm import Session
 
 from tamis.database.schema import to_json
 from tamis.errors import TamisError
-from tamis.kinds.base import name_key, quoted
 from tamis.labelling.models import LATEST_ANSWER, READS, Answer, Assignment, State
 from tamis.labelling.resolution import items_of, resolve_all
+from tamis.names import name_key, quoted
 from tamis.pools.models import EVER_LABELLED, Item
 from tamis.projects.locking import lock
 from tamis.projects.models import Project

@@ -13,6 +13,7 @@ from tamis.learning.evaluation.profile import linguistic_profile
 from tamis.learning.loop import Outcome, run_round
 from tamis.learning.method import Method
 from tamis.learning.model import Model
+from tamis.learning.pipeline.denoising import no_reannotation, reannotation
 from tamis.learning.strategies.query import LanguageModels, Memory, Query
 from tamis.learning.strategies.select import select
 from tamis.learning.task import Evidence, Labels, Progress, Rows, ignore_progress
@@ -58,7 +59,7 @@ class Campaign:
         self.setting, self.corpus, self.plan = setting, setting.corpus, setting.plan
         self.method = setting.arm.method
         self.notes: dict[str, None] = {}
-        self.picks = _NO_ROWS
+        self.training = self.answers(_NO_ROWS)
         self.share_done = 0.0
         corpus = self.corpus
         self._cost = corpus.words if self.plan.unit == "words" else np.ones_like(corpus.words)
@@ -69,7 +70,6 @@ class Campaign:
         self._old = corpus.truth.copy()
         if len(corpus.given):
             self._old[corpus.given.rows] = corpus.given.values
-        self._said = (corpus.truth if setting.arm.reannotate else self._old).copy()
 
         order = self._rng.permutation(len(corpus.pool))
         validation, order = np.split(order, [self.plan.validation or 0])
@@ -87,6 +87,10 @@ class Campaign:
         return rows[np.cumsum(self._cost[rows]) <= allowance + 1e-9]
 
     @property
+    def picks(self) -> Rows:
+        return self.training.rows
+
+    @property
     def candidates(self) -> Rows:
         return np.flatnonzero(self._open)
 
@@ -96,14 +100,15 @@ class Campaign:
         return int(self._cost[self.picks].sum())
 
     def answers(self, rows: Rows) -> Labels:
-        return Labels(rows, self._said[rows])
+        return Labels(rows, self.corpus.truth[rows])
 
-    def trust_picks(self) -> None:
-        """The picks so far are relabelled, even in an arm that keeps old labels."""
-        self._said[self.picks] = self.corpus.truth[self.picks]
-
-    def label(self, rows: Rows) -> None:
-        self.picks = np.append(self.picks, rows)
+    def label(self, rows: Rows, *, reviewed: bool = False) -> None:
+        """`reviewed` rows get the right label even in an arm that keeps the old ones."""
+        if reviewed or self.setting.arm.reannotate:
+            self.training = reannotation(self.training, self.answers(rows))
+        else:
+            old = Labels(np.arange(len(self._old)), self._old)
+            self.training = no_reannotation(self.training, old, rows)
         self._open[rows] = False
 
     def round(
@@ -114,7 +119,7 @@ class Campaign:
         corpus, method, own = self.corpus, method or self.method, evidence is None
         seed = int(np.random.SeedSequence([self.setting.seed, self._rounds]).generate_state(1)[0])
         if evidence is None:
-            evidence = Evidence(self.answers(self.picks), self.given)
+            evidence = Evidence(self.training, self.given)
         withheld = own and not self._train_on_given
         models = self.setting.networks.language_models or LanguageModels()
         outcome = run_round(
@@ -198,11 +203,11 @@ class Campaign:
     def point(self, budget: int, model: Model | None, rows: Rows | None = None) -> Point:
         """`rows` are those that the model learnt from, if not all the picks."""
         corpus = self.corpus
-        trained = self.picks if rows is None else rows
-        figures, calibration = measure(corpus, model, self.answers(trained))
+        trained = self.training if rows is None else self.answers(rows)
+        figures, calibration = measure(corpus, model, trained)
         if model is None:
             self.notes[f"At {budget:,} there was too little to learn from."] = None
-        read = np.append(trained, self.audited)
+        read = np.append(trained.rows, self.audited)
         spent = {"items": len(read), "words": int(corpus.words[read].sum())}
         if len(corpus.given) and self.setting.arm.reannotate:
             figures["found"] = flips(self._old[read], corpus.truth[read])[0]

@@ -17,10 +17,10 @@ from tamis.formats.columns import guess_roles
 from tamis.formats.read import open_table
 from tamis.formats.table import BadRow, ReadOptions, Row
 from tamis.kinds import Value, kind_of
-from tamis.kinds.base import name_key, quoted
 from tamis.kinds.presets import Preset
 from tamis.learning.evaluation.cross_validation import copy_numbers
 from tamis.learning.task import Array, Passage, Task
+from tamis.names import name_key, quoted
 from tamis.simulation.plan import Plan
 
 _CONTEXT = ("previous", "next", "section", "article")

@@ -8,8 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from tamis.errors import TamisError
 from tamis.learning.method import Method
 
-NO_ENCODER = "none"
-
 
 class Plan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)

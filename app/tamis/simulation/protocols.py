@@ -108,8 +108,7 @@ def run_pelicon(setting: Setting) -> Result:
         rows = campaign.draw(size)
         note = f"“{method.learner}” keeps no training dynamics, so the first set is random."
         campaign.notes[note] = None
-    campaign.label(np.array(rows, np.int64))
-    campaign.trust_picks()
+    campaign.label(np.array(rows, np.int64), reviewed=True)
     return campaign.finish()
 
 

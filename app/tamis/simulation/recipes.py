@@ -8,11 +8,12 @@ import numpy as np
 
 from tamis.errors import TamisError
 from tamis.kinds.presets import PRESETS, Preset
+from tamis.learning.features.encoder import NO_ENCODER
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.options import Options, look_up
 from tamis.learning.pipeline.balance import SUBSET_SIZES
 from tamis.learning.strategies.table import STRATEGIES
-from tamis.simulation.plan import NO_ENCODER, Arm, Plan
+from tamis.simulation.plan import Arm, Plan
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import orjson
 from pydantic import BaseModel
 
 from tamis.errors import NotFound, TamisError
-from tamis.learning.features.encoder import Encoder
+from tamis.learning.features.encoder import NO_ENCODER, Encoder
 from tamis.learning.features.store import FeatureStore
 from tamis.learning.task import Progress, Task, ignore_progress
 from tamis.simulation import recipes
@@ -19,7 +19,7 @@ from tamis.simulation.campaign import Networks, Setting
 from tamis.simulation.corpus import Corpus, encode, open_corpus
 from tamis.simulation.dataset import Dataset, read_dataset
 from tamis.simulation.files import digest, write_whole
-from tamis.simulation.plan import NO_ENCODER, Plan, Run
+from tamis.simulation.plan import Plan, Run
 from tamis.simulation.results import Result
 
 LoadEncoder = Callable[[str, Task], Encoder | None]

@@ -1,15 +1,20 @@
 """Asks for articles from a live wiki."""
 
+from typing import TYPE_CHECKING
+
 from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from tamis.accounts.models import User
 from tamis.errors import Forbidden
-from tamis.formats.wiki.live import DEFAULT_LIMIT, Articles, Progress, fetch_articles
+from tamis.formats.limits import DEFAULT_ARTICLES
 from tamis.jobs.models import Job
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, enqueue
 from tamis.projects.models import Project
+
+if TYPE_CHECKING:
+    from tamis.formats.wiki.live import Articles, Progress
 
 FETCH = JobKind("fetch_wiki", Queue.BULK, "Downloading articles")
 
@@ -19,10 +24,13 @@ class WikiRequest(BaseModel):
     contact: str = ""
     titles: str = ""
     category: str = ""
-    limit: int = Field(DEFAULT_LIMIT, ge=1, le=5000)
+    limit: int = Field(DEFAULT_ARTICLES, ge=1, le=5000)
 
-    def articles(self, progress: Progress | None = None) -> Articles:
+    def articles(self, progress: "Progress | None" = None) -> "Articles":
         """Checks the request. Nothing is called until the articles are read."""
+        # Imported here, so that a server that never calls a wiki loads no HTTP client.
+        from tamis.formats.wiki.live import fetch_articles
+
         return fetch_articles(
             self.address,
             titles=self.titles,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from tamis.errors import TamisError
-from tamis.kinds.base import quoted
 from tamis.kinds.scores import whole_number
+from tamis.names import quoted
 from tamis.projects.settings import Settings
 from tamis.web.forms import lines
 

@@ -63,11 +63,9 @@ class Worklist:
             yield from ranking.unlabelled(self.suggestions.ids, chances, 0, _UNSOURCED)
 
     def _answered(self) -> Iterator[int]:
-        settings = self.project.settings
-        first = settings.labels[0]
-        names = [first, *(old for old, new in settings.former_labels.items() if new == first)]
+        first = self.project.settings.labels[0]
         listed = select(Item.id).where(
-            Item.project_id == self.project.id, EVER_LABELLED, Item.label.in_(names), _UNSOURCED
+            Item.project_id == self.project.id, EVER_LABELLED, Item.label == first, _UNSOURCED
         )
         listed = listed.order_by(Item.labelled_at, Item.id)
         # The first pages need only the head.

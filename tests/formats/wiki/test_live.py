@@ -4,8 +4,11 @@ from email.utils import formatdate
 import pytest
 
 from tamis.formats.table import ReadOptions
-from tamis.formats.wiki import api, fetch_articles, read_dump, save_dump
+from tamis.formats.wiki import api
 from tamis.formats.wiki.api import WikiError
+from tamis.formats.wiki.dump import save_dump
+from tamis.formats.wiki.live import fetch_articles
+from tamis.formats.wiki.readers import read_dump
 from tests.formats.wiki.stand_in import HANG_UP, Reply, StandInWiki, api_error, lagged
 
 CONTACT = "ana@example.org"

@@ -8,8 +8,7 @@ import pytest
 
 from tamis.formats.read import open_table
 from tamis.formats.table import FormatError, ReadOptions
-from tamis.formats.wiki import read_dump
-from tamis.formats.wiki.readers import MAX_NEIGHBOURS
+from tamis.formats.wiki.readers import MAX_NEIGHBOURS, read_dump
 
 SITE = """<siteinfo><base>https://ca.wikipedia.org/wiki/Portada</base><namespaces>
 <namespace key="1">Talk</namespace><namespace key="6">Mynd</namespace></namespaces></siteinfo>"""

@@ -3,14 +3,8 @@ import html
 import mwparserfromhell
 import pytest
 
-from tamis.formats.wiki import (
-    WorklistEntry,
-    citation_needed_template,
-    edit_link,
-    read_link,
-    worklist_table,
-)
-from tamis.formats.wiki.links import site_of
+from tamis.formats.wiki.links import edit_link, read_link, site_of
+from tamis.formats.wiki.worklist import WorklistEntry, citation_needed_template, worklist_table
 
 SITE = "https://ca.wikipedia.org/w/index.php"
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tamis.learning.pipeline.denoising import no_reannotation, random_addition, reannotation
+from tamis.learning.pipeline.denoising import no_reannotation, reannotation
 from tamis.learning.task import Labels
 
 GIVEN = Labels(np.array([5, 6, 7, 8]), np.array([0, 1, 0, 1]))
@@ -18,9 +18,3 @@ def test_reannotation_trains_on_the_newest_label():
 
 def test_no_reannotation_trusts_the_old_labels():
     assert pairs(no_reannotation(TRAINING, GIVEN, np.array([8, 7]))) == [(5, 1), (7, 0), (8, 1)]
-
-
-def test_random_addition_adds_only_unused_items():
-    rng = np.random.default_rng(0)
-    assert len(random_addition(TRAINING, GIVEN, 2, rng)) == 3
-    assert pairs(random_addition(TRAINING, GIVEN, 9, rng)) == [(5, 1), (6, 1), (7, 0), (8, 1)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from tamis.config import config
 from tamis.database.engine import reading, writing
-from tamis.formats.wiki import save_dump
+from tamis.formats.wiki.dump import save_dump
 from tamis.pools import imports
 from tamis.pools.plan import Plan
 from tamis.projects.models import Project

@@ -5,6 +5,8 @@ import torch
 
 def best_device() -> torch.device:
     if torch.cuda.is_available():
+        # cuDNN's attention builds a new plan for each shape, and nearly every batch has its own.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tamis.errors import TamisError
-from tamis.kinds.base import quoted
 from tamis.learning.features.words import word_offsets
 from tamis.learning.learners.patterns import MASK, TEXT
 from tamis.learning.task import Array, Passage
+from tamis.names import quoted
 
 _LONGEST_VERBALIZER = 6
 

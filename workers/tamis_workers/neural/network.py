@@ -52,8 +52,6 @@ class Network(nn.Module):
         head = head or [layer for layer in model.modules() if isinstance(layer, nn.Linear)][-1]
         self._head_name = next(name for name, layer in model.named_modules() if layer is head)
         self.device = best_device()
-        # cuDNN's attention builds a new plan for each shape, and nearly every batch has its own.
-        torch.backends.cuda.enable_cudnn_sdp(False)
         self.precision = fast_dtype(self.device)
         self.budget = TokenBudget(self.device)
         self.rows: RowsInUse | None = None

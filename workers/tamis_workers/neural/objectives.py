@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import softmax
 from torch import Tensor
 from torch.nn import functional
 
+from tamis.learning.learners.ordinal import even_chances
 from tamis.learning.learners.recipes import Recipe
 from tamis.learning.model import Prediction
 from tamis.learning.tags import spans_to_tags, tags_to_spans
@@ -100,8 +101,7 @@ class Scores(Objective):
         low, high = self.task.scale
         mean = logits.astype(np.float64)
         deviation = np.tile(self.deviation, (len(mean), 1))
-        edges = np.concatenate([[-np.inf], np.arange(low, high) + 0.5, [np.inf]])
-        probabilities = np.diff(ndtr((edges - mean[..., None]) / deviation[..., None]))
+        probabilities = even_chances(mean, deviation, self.task.scale)
         values = np.rint(mean).clip(low, high)
         chosen = np.take_along_axis(probabilities, (values - low).astype(np.int64)[..., None], -1)
         return Prediction(values, chosen[..., 0].prod(1), probabilities, None, mean, deviation)

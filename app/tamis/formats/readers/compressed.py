@@ -12,7 +12,7 @@ from pathlib import Path
 from tamis.formats.limits import check_size
 from tamis.formats.read import open_table
 from tamis.formats.table import FormatError, ReadOptions, Table
-from tamis.formats.wiki import read_dump
+from tamis.formats.wiki.readers import read_dump
 
 _GZIP = b"\x1f\x8b"
 _PACKED = re.compile(rb"\x1f\x8b|BZh\d1AY&")

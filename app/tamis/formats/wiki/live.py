@@ -9,10 +9,9 @@ from urllib.parse import quote, unquote
 
 import httpx
 
+from tamis.formats.limits import DEFAULT_ARTICLES
 from tamis.formats.wiki.api import Api, WikiError, api_addresses, user_agent
 from tamis.formats.wiki.pages import Page, Wiki
-
-DEFAULT_LIMIT = 500
 
 Progress = Callable[[int, int], None]
 """Titles done, and their total (0 until it is known). Raising from it stops the download."""
@@ -98,7 +97,7 @@ def fetch_articles(
     titles: Iterable[str] | None = None,
     category: str | None = None,
     contact: str,
-    limit: int = DEFAULT_LIMIT,
+    limit: int = DEFAULT_ARTICLES,
     progress: Progress | None = None,
 ) -> Articles:
     """Check the request at once, with no network call, and download as the result is iterated."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamis.kinds.base import name_key
 from tamis.learning.evaluation.assessment import FEWEST_LABELS, Assessment, assess, too_few
 from tamis.learning.learners.table import Learner
 from tamis.learning.model import Prediction, Training
 from tamis.learning.task import Array, Evidence, Labels, Rows, ignore_progress
+from tamis.names import name_key
 
 
 def copy_numbers(texts: Sequence[str]) -> Array:

@@ -5,6 +5,10 @@ from typing import NamedTuple, Protocol
 
 from tamis.learning.task import Array
 
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+NO_ENCODER = "none"
+"""The encoder setting for n-grams alone."""
+
 
 class Encoding(NamedTuple):
     embedding: Array

@@ -25,6 +25,11 @@ def chances(predictions: Array, cuts: Array, noise: Array | float) -> Array:
     return np.diff(below, prepend=0, append=1)
 
 
+def even_chances(mean: Array, deviation: Array, scale: tuple[int, int]) -> Array:
+    """`chances` with the cuts half-way between scores. The end scores take the tails."""
+    return chances(mean, np.arange(*scale) + 0.5, deviation)
+
+
 def fit_cuts(left_out: Array, scores: Array, size: int) -> Cuts:
     """`left_out` predicts each of `scores` without having seen it. Both count from 0."""
     count, even = len(scores), np.arange(size - 1) + 0.5

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tamis.errors import TamisError
-from tamis.kinds.base import name_key, quoted
 from tamis.learning.task import Task
+from tamis.names import name_key, quoted
 
 TEXT, MASK = "{x}", "[mask]"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from math import ceil
 from typing import Any, Literal
 
-from tamis.kinds.presets import MULTILINGUAL_ENCODER
+from tamis.learning.features.encoder import MULTILINGUAL_ENCODER
 from tamis.learning.task import Task
 
 RecipeName = Literal["default", "alpet", "pelicon", "kohl", "barber"]

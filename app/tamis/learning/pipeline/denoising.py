@@ -1,4 +1,4 @@
-"""One round of denoising and its two baselines (Pelicon et al., 2024).
+"""One round of denoising and its baseline (Pelicon et al., 2024).
 
 Each returns the grown training set. `given` holds the noisy labels, which are never changed.
 """
@@ -19,12 +19,7 @@ def reannotation(training: Labels, reviewed: Labels) -> Labels:
 
 
 def no_reannotation(training: Labels, given: Labels, picked: Rows) -> Labels:
-    """The picked items join with their old labels."""
-    return reannotation(training, given.take(np.isin(given.rows, picked)))
-
-
-def random_addition(training: Labels, given: Labels, size: int, rng: np.random.Generator) -> Labels:
-    """Random items that are not in the training set join with their old labels."""
-    unused = np.flatnonzero(~np.isin(given.rows, training.rows))
-    drawn = rng.choice(unused, min(size, len(unused)), replace=False)
-    return reannotation(training, given.take(drawn))
+    """The picked items, which must all have an old label, join with it."""
+    by_row = np.argsort(given.rows)
+    places = by_row[np.searchsorted(given.rows, picked, sorter=by_row)]
+    return reannotation(training, given.take(places))

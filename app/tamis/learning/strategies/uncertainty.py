@@ -1,8 +1,8 @@
 """Picks the items that the model is least sure of."""
 
 import numpy as np
-from scipy.special import ndtr
 
+from tamis.learning.learners.ordinal import even_chances
 from tamis.learning.model import Prediction
 from tamis.learning.strategies.options import Aggregation
 from tamis.learning.strategies.query import Query
@@ -53,12 +53,12 @@ def breaking_ties(query: Query, aggregation: Aggregation) -> Rows:
 
 
 def gaussian_entropies(query: Query, sigma: float | None) -> Array:
-    edges = np.arange(*query.task.scale) + 0.5
     scores = []
     for prediction in predictions(query):
         assert prediction.mean is not None
-        below = ndtr((edges - prediction.mean[..., None]) / sigma_of(prediction, sigma))
-        scores.append(entropy_of(np.diff(below, prepend=0, append=1)).sum(axis=1))
+        deviation = sigma_of(prediction, sigma)[..., 0]
+        chances = even_chances(prediction.mean, deviation, query.task.scale)
+        scores.append(entropy_of(chances).sum(axis=1))
     return np.concatenate(scores)
 
 

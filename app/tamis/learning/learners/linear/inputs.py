@@ -1,7 +1,6 @@
 """How raw features become the inputs of a linear model."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -25,8 +24,8 @@ class Scaling:
     context_mean: Array
 
     @classmethod
-    def of(cls, pool: Pool) -> Self:
-        def measure() -> Self:
+    def of(cls, pool: Pool) -> "Scaling":
+        def measure() -> "Scaling":
             features, rows = pool.features, pool.sample[:: len(pool.sample) // 5000 + 1]
             context = features.context[rows]
             return cls(
@@ -35,7 +34,7 @@ class Scaling:
                 context.sum(axis=0) / max(1, context[:, 0].sum()),
             )
 
-        return pool.memo(cls, measure)
+        return pool.memo("linear scaling", measure)
 
     def embedding(self, raw: Array) -> Array:
         return (raw - self.embedding_mean) * self.embedding_scale
