@@ -63,3 +63,13 @@ def test_a_file_of_the_wrong_shape_is_refused(tmp_path, rows, preset, message):
 
 def test_words_are_counted_in_any_script():
     assert [Item(1, text, {}, 0, 0).words for text in ("it's  so .", "我在Paris")] == [3, 3]
+
+
+def test_columns_and_labels_are_found_as_an_import_finds_them(tmp_path):
+    essays = [
+        {"text": row["text"], "class": k % 2 + 7, "score": row["label"]}
+        for k, row in enumerate(score_rows(60))
+    ]
+    assert read(tmp_path, essays, "essay").task.scale == (0, 4)
+    numbered = [{"text": f"t{k}", "label": (0, 1, 1.0)[k % 3]} for k in range(30)]
+    assert read(tmp_path, numbered).task.labels == ("0", "1")

@@ -35,6 +35,7 @@ _NAMES = {
 }
 
 ROLES = tuple(_NAMES)
+CONTEXT_ROLES = ("previous", "next", "section", "article")
 
 SampleRows = Iterable[Row | BadRow | Mapping[str, Any]]
 

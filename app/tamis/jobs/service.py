@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from tamis.database.schema import now
+from tamis.errors import Conflict
 from tamis.jobs.broker import announce_after_commit
 from tamis.jobs.models import ACTIVE, Job, JobState, Worker
 from tamis.jobs.queues import Queue
@@ -74,6 +75,8 @@ def enqueue_once(
 
 def cancel(db: Session, job: Job) -> None:
     """A job that has begun is left to its worker, which may have something to clean up."""
+    if job.kind == "forget_item":
+        raise Conflict("Erasing cannot be stopped: parts of the text would stay for good.")
     this_job = update(Job).where(Job.id == job.id)
     db.execute(this_job.where(Job.state.in_(ACTIVE)).values(cancel_requested=True))
     db.execute(

@@ -11,14 +11,14 @@ import orjson
 from tamis.config import config
 from tamis.database.schema import to_json
 from tamis.errors import TamisError
-from tamis.formats.columns import is_export
+from tamis.formats.columns import CONTEXT_ROLES, is_export
+from tamis.formats.label_cells import is_blank, trait_columns, without_point
 from tamis.formats.table import OutsideAnswer, Row
 from tamis.kinds import Value
-from tamis.names import name_key, quoted
+from tamis.names import quoted
 from tamis.pools.plan import Plan
 from tamis.projects.settings import Settings
 
-CONTEXT_ROLES = ("previous", "next", "section", "article")
 # What a wiki import adds for the card.
 _WIKI_CONTEXT = ("before", "after", "site", "revision", "footnote")
 _LONGEST_ID = 500
@@ -33,22 +33,6 @@ class NewItem(NamedTuple):
     context: dict[str, Any] | None
     extra: dict[str, Any] | None
     answers: Sequence[OutsideAnswer]
-
-
-def is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def trait_columns(columns: Sequence[str], traits: Sequence[str]) -> dict[str, str]:
-    """The column for each trait, if there are several traits and each has one."""
-    by_key = {name_key(column): column for column in columns}
-    found = {trait: by_key[name_key(trait)] for trait in traits if name_key(trait) in by_key}
-    return found if len(found) == len(traits) > 1 else {}
-
-
-def without_point(cell: Any) -> Any:
-    """Spreadsheets and data frames hold the number 7 as 7.0."""
-    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell
 
 
 class RowChecker:

@@ -20,7 +20,11 @@ from tamis.projects.models import Project
 
 IMPORT = JobKind("import_file", Queue.BULK, "Importing a file")
 
-_ARCHIVED = "This project is archived. Reopen it in its settings to import."
+
+def refuse_archived(db: Session, project_id: int) -> None:
+    """Takes the project's lock."""
+    if lock(db, project_id).archived:
+        raise Conflict("This project is archived. Reopen it in its settings to import.")
 
 
 def folder_of(project: Project, upload: Import) -> Path:
@@ -35,8 +39,7 @@ def receive(db: Session, project: Project, name: str | None, content: IO[bytes])
     try:
         with (folder / UPLOAD).open("wb") as stored:
             shutil.copyfileobj(content, stored, 1 << 20)
-        if lock(db, project.id).archived:
-            raise Conflict(_ARCHIVED)
+        refuse_archived(db, project.id)
         db.add(upload)
         db.flush()
     except BaseException:
@@ -56,8 +59,7 @@ def can_start(db: Session, project: Project, upload: Import) -> bool:
 
 
 def start(db: Session, project: Project, upload: Import, plan: Plan) -> Job:
-    if lock(db, project.id).archived:
-        raise Conflict(_ARCHIVED)
+    refuse_archived(db, project.id)
     db.refresh(upload)
     if not can_start(db, project, upload):
         raise Conflict("This import has been started already. Upload the file again to repeat it.")

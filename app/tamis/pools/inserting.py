@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from tamis.accounts.models import IMPORTED, User
 from tamis.database.engine import copy_rows
 from tamis.database.schema import to_json
+from tamis.kinds import Kind
 from tamis.labelling.models import Assignment, State
 from tamis.labelling.outside import add_answers
 from tamis.labelling.resolution import count_label
@@ -19,6 +20,7 @@ from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
 from tamis.pools.plan import Plan
 from tamis.pools.staging import Batch, Checked, settings_for
 from tamis.projects.models import Member, Project
+from tamis.projects.settings import Settings
 
 _REMOVED_AT_ONCE = 2000
 
@@ -27,10 +29,39 @@ def begin(db: Session, project: Project, plan: Plan, checked: Checked) -> None:
     """Sizes the audit slice for the whole file first, so that no round ever trains on it."""
     project.settings = settings_for(project, plan)
     project.columns = project.columns | {
-        column: role for column, role in checked.columns.items() if column not in project.columns
+        column: _shared_role(project.columns.get(column, role), role)
+        for column, role in checked.columns.items()
     }
     if checked.new:
         slices.reserve_audit(db, project, incoming=checked.new - checked.footnoted)
+
+
+def _shared_role(earlier: str, now: str) -> str:
+    """Ids and texts have columns of their own in an export, so a spare column's cells win."""
+    if earlier in ("id", "text") and now not in ("id", "text"):
+        return now
+    return earlier
+
+
+def value_terms(settings: Settings) -> dict[str, Any]:
+    """The settings that decide which values are valid."""
+    return settings.model_dump(mode="json", include={"labels", "scale", "traits"})
+
+
+def checked_again(kind: Kind, batch: Batch) -> Batch:
+    """For when the `value_terms` have changed since the file's check."""
+
+    def stored(cell: str | None, text: str) -> str | None:
+        return cell and to_json(kind.parse(orjson.loads(cell), text))
+
+    def said(answers: list[Any], text: str) -> list[Any]:
+        return [(name, None if v is None else kind.parse(v, text)) for name, v in answers]
+
+    return batch | {
+        "given": list(map(stored, batch["given"], batch["text"])),
+        "trusted": list(map(stored, batch["trusted"], batch["text"])),
+        "answers": list(map(said, batch["answers"], batch["text"])),
+    }
 
 
 def insert_batch(
@@ -38,10 +69,6 @@ def insert_batch(
 ) -> None:
     columns, count = dict(batch), len(batch["text"])
     answers = columns.pop("answers")
-    if project.settings.former_labels:
-        for name in ("given", "trusted"):
-            pairs = zip(batch[name], batch["text"], strict=True)
-            columns[name] = [_with_current_names(project, *pair) for pair in pairs]
     if test_draws := _test_draws(db, project, batch, as_test):
         columns["draw"] = [slices.held_out(d) if d in test_draws else d for d in batch["draw"]]
     given, trusted, weak = columns["given"], columns["trusted"], columns["weak"]
@@ -70,11 +97,6 @@ def _attach_answers(db: Session, project: Project, by_item: dict[str, list[Any]]
     ids = db.execute(named.where(Item.external_id.in_(by_item))).all()
     answers = [(id_, name, value) for id_, key in sorted(ids) for name, value in by_item[key]]
     add_answers(db, project, answers)
-
-
-def _with_current_names(project: Project, stored: str | None, text: str) -> str | None:
-    """A label may be renamed between a file's check and its last batch."""
-    return stored and to_json(project.settings.kind.parse(orjson.loads(stored), text))
 
 
 def _test_draws(db: Session, project: Project, batch: Batch, as_test: bool) -> set[int]:

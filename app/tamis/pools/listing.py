@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from tamis.database.schema import to_json
 from tamis.labelling.models import Assignment, State
-from tamis.pools import search
+from tamis.pools import search, slices
 from tamis.pools.models import Item
 from tamis.pools.words import search_terms
 from tamis.projects.labels import disputed
@@ -114,6 +114,9 @@ def _conditions(
             yield Item.label.is_not(None)
         case "corrected":
             yield Item.label != Item.given
+        case "doubt":
+            # Correcting held-out labels only where the model objects would flatter its figure.
+            yield Item.label.is_(None) | slices.in_training(project)
         case "disagreement":
             disputes = disputed(project.settings).where(nearby)
             yield Item.id.in_(disputes.with_only_columns(Assignment.item_id))

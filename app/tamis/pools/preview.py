@@ -1,20 +1,15 @@
 """A look at the start of a file, before anything is imported."""
 
 import time
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import orjson
 
 from tamis.formats.columns import suggest_text_column
+from tamis.formats.label_cells import count_labels, decoded, is_blank, scores_in, trait_columns
 from tamis.formats.table import BadRow, Row, Table
 from tamis.kinds.scores import whole_number
-from tamis.names import name_key
 from tamis.pools import bad_rows
-from tamis.pools.checking import is_blank, trait_columns, without_point
 from tamis.pools.plan import Plan
 from tamis.projects.settings import Settings
 
@@ -71,7 +66,7 @@ def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
     cells += [answer.value for row in rows for answer in row.answers]
     cells = [cell for cell in cells if not is_blank(cell)]
     kind = settings.task.kind
-    scores = _scores_in(cells) if kind == "score" else []
+    scores = scores_in(cells) if kind == "score" else []
     first = [roles[role] for role in ("id", "text") if role in roles] + columns
     shown = list(dict.fromkeys([*first, *table.columns]))[: max(_COLUMNS_SHOWN, len(first))]
     return Preview(
@@ -79,25 +74,13 @@ def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
         table,
         [_with_quoted_spans(row, roles) if kind == "spans" else row for row in rows[:_ROWS_SHOWN]],
         problems[:_ROWS_SHOWN],
-        {} if kind == "score" else _count_names(_names_in(cells, spans=kind == "spans")),
+        {} if kind == "score" else count_labels(cells, spans=kind == "spans"),
         (min(scores), max(scores)) if kind == "score" and len(set(scores)) > 1 else None,
         shown,
         list(dict.fromkeys(answer.annotator for row in rows for answer in row.answers)),
         list(traits.values()),
         _score_columns(table.columns, rows[:200], roles) if kind == "score" else [],
     )
-
-
-def _decoded(cell: Any) -> Any:
-    return orjson.loads(cell) if isinstance(cell, str) else cell
-
-
-def _scores_in(cells: list[Any]) -> list[int]:
-    parts: list[Any] = []
-    for cell in cells:
-        with suppress(ValueError):
-            parts += _decoded(cell).values() if str(cell).startswith("{") else [cell]
-    return [score for score in map(whole_number, parts) if score is not None]
 
 
 def _score_columns(columns: list[str], rows: list[Row], roles: dict[str, str]) -> list[str]:
@@ -113,26 +96,7 @@ def _score_columns(columns: list[str], rows: list[Row], roles: dict[str, str]) -
 def _with_quoted_spans(row: Row, roles: dict[str, str]) -> Row:
     """A wrong encoding shifts spans, which shows only in the words that they cover."""
     with suppress(ValueError, TypeError, KeyError):
-        text, spans = row.cells[roles["text"]], _decoded(row.cells[roles["label"]])
+        text, spans = row.cells[roles["text"]], decoded(row.cells[roles["label"]])
         quotes = ", ".join(f"{text[start:end]} ({name})" for start, end, name in spans)
         return row._replace(cells=row.cells | {roles["label"]: quotes})
     return row
-
-
-def _names_in(cells: list[Any], *, spans: bool) -> list[Any]:
-    if not spans:
-        return [name for cell in cells for name in (cell if isinstance(cell, list) else [cell])]
-    names = []
-    for cell in cells:
-        with suppress(ValueError, TypeError):  # The import itself reports such a row.
-            names += [name for _, _, name in _decoded(cell)]
-    return names
-
-
-def _count_names(names: list[Any]) -> dict[str, int]:
-    """Spellings of one label count together, under the commonest of them."""
-    spelling: dict[str, str] = {}
-    counts: Counter[str] = Counter()
-    for name, count in Counter(str(without_point(name)).strip() for name in names).most_common():
-        counts[spelling.setdefault(name_key(name), name)] += count
-    return dict(counts.most_common())

@@ -8,6 +8,7 @@ from tamis.errors import TamisError
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue
 from tamis.names import name_key
+from tamis.pools.erasing import FORGET
 from tamis.projects.locking import lock
 from tamis.projects.models import Member
 
@@ -25,7 +26,8 @@ def delete_project(db: Session, project_id: int, typed_name: str) -> None:
         raise TamisError(f"To delete this project, type its name: {project.name}")
     project.archived = True
     for job in active_jobs(db, project_id):
-        cancel(db, job)
+        if job.kind != FORGET.name:
+            cancel(db, job)
     db.execute(delete(Link).where(Link.project_id == project_id))
     db.execute(delete(Member).where(Member.project_id == project_id))
     # The job belongs to no project, so that it outlives this one.

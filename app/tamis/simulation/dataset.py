@@ -1,19 +1,16 @@
 """A labelled file, checked and split into a pool and test rows."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 from pydantic import BaseModel
 
 from tamis.errors import TamisError
-from tamis.formats.columns import guess_roles
+from tamis.formats.columns import CONTEXT_ROLES, guess_roles
+from tamis.formats.label_cells import count_labels, decoded, is_blank, without_point
 from tamis.formats.read import open_table
 from tamis.formats.table import BadRow, ReadOptions, Row
 from tamis.kinds import Value, kind_of
@@ -23,7 +20,6 @@ from tamis.learning.task import Array, Passage, Task
 from tamis.names import name_key, quoted
 from tamis.simulation.plan import Plan
 
-_CONTEXT = ("previous", "next", "section", "article")
 _MOST_LABELS = 200
 _FEWEST_ROWS = 10
 _HELD_OUT = 0.2
@@ -63,20 +59,23 @@ def read_dataset(path: Path, name: str, plan: Plan, preset: Preset) -> Dataset:
     usable = {
         number: row
         for number, row in enumerate(rows, 1)
-        if not _blank(row.cells.get(roles["text"])) and not _blank(row.cells.get(roles["label"]))
+        if not is_blank(row.cells.get(roles["text"]))
+        and not is_blank(row.cells.get(roles["label"]))
     }
     cells = [row.cells.get(roles.get(r, "")) for r in ("label", "given") for row in usable.values()]
-    task = _task(preset, plan, [cell for cell in cells if not _blank(cell)])
+    task = _task(preset, plan, [cell for cell in cells if not is_blank(cell)])
     kind = kind_of(task)
     items = []
     for number, row in usable.items():
         text, given = str(row.cells[roles["text"]]), row.cells.get(roles.get("given", ""))
         try:
-            label = kind.parse(row.cells[roles["label"]], text)
-            given = None if _blank(given) else kind.parse(given, text)
+            label = kind.parse(without_point(row.cells[roles["label"]]), text)
+            given = None if is_blank(given) else kind.parse(without_point(given), text)
         except TamisError as error:
             raise TamisError(f"{unit.capitalize()} {row.line}: {error}") from None
-        context = {role: row.cells.get(roles[role]) or "" for role in _CONTEXT if role in roles}
+        context = {
+            role: row.cells.get(roles[role]) or "" for role in CONTEXT_ROLES if role in roles
+        }
         if kind.trains(label):
             items.append(Item(number, text, context, label, given))
     if left_out := len(rows) - len(items):
@@ -111,7 +110,7 @@ def _read_rows(path: Path, name: str, language: str) -> tuple[list[Row], list[st
 
 
 def _roles(columns: list[str], rows: list[Row], preset: Preset) -> dict[str, str]:
-    roles = guess_roles(columns, rows[:200])
+    roles = guess_roles(columns, rows[:200], preset.kind)
     needed = {"text": "the texts", "label": "the right answers"}
     if preset.name == "moderation":
         needed["given"] = "the labels to be checked (the preset “classification” needs none)"
@@ -126,34 +125,13 @@ def _roles(columns: list[str], rows: list[Row], preset: Preset) -> dict[str, str
     return roles
 
 
-def _blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def _decoded(cell: Any) -> Any:
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(cell) if isinstance(cell, str) else cell
-    return cell
-
-
-def _names(spellings: Iterable[Any]) -> tuple[str, ...]:
-    """One name for each label: its commonest spelling."""
-    counts = Counter(str(name).strip() for name in spellings if isinstance(name, str | int | float))
-    names = {name_key(name): name for name, _ in reversed(counts.most_common())}
-    return tuple(names[key] for key in sorted(names))
-
-
 def _task(preset: Preset, plan: Plan, cells: list[Any]) -> Task:
     """Takes labels and traits from the cells. One of the wrong shape is refused when parsed."""
     task = Task(preset.kind, preset.name, language=plan.language, instructions=plan.instructions)
     if preset.kind == "score":
-        first = next((cell for cell in map(_decoded, cells) if isinstance(cell, dict)), None)
+        first = next((cell for cell in map(decoded, cells) if isinstance(cell, dict)), None)
         return replace(task, traits=tuple(first or task.traits), scale=plan.scale or (-999, 999))
-    if preset.kind == "spans":
-        spans = (span for cell in map(_decoded, cells) if isinstance(cell, list) for span in cell)
-        names = _names(span[2] for span in spans if isinstance(span, list | tuple) and span[2:])
-    else:
-        names = _names(cell[0] if isinstance(cell, list) and cell else cell for cell in cells)
+    names = tuple(sorted(count_labels(cells, spans=preset.kind == "spans"), key=name_key))
     if len(names) > _MOST_LABELS:
         raise TamisError(
             f"The file has {len(names):,} different labels, and the limit is {_MOST_LABELS}. "

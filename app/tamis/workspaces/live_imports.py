@@ -11,6 +11,7 @@ from tamis.formats.limits import DEFAULT_ARTICLES
 from tamis.jobs.models import Job
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, enqueue
+from tamis.pools.imports import refuse_archived
 from tamis.projects.models import Project
 
 if TYPE_CHECKING:
@@ -46,4 +47,5 @@ def start(db: Session, project: Project, user: User, request: WikiRequest) -> Jo
     if not user.is_admin:
         raise Forbidden("Only an admin of this installation can do that. Import a dump instead.")
     request.articles()
+    refuse_archived(db, project.id)
     return enqueue(db, FETCH, project.id, {"request": request.model_dump()}, lane="wiki")

@@ -24,14 +24,16 @@ def run(job: Run) -> dict[str, Any]:
 
     path = export_files.path_of(project, job.job)
     path.parent.mkdir(parents=True, exist_ok=True)
+    # A worker that lost this job may still be writing.
+    draft = path.with_suffix(f".{job.job.claim}.part")
     try:
-        with path.open("wb") as file:
+        with draft.open("wb") as file:
             notes = save_table(file, format, columns, watched())
             size = file.tell()
         with writing() as db:
             job.report(db)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
     name = export.file_stem(project, rows) + WRITERS[format].extension
     return {"name": name, "bytes": size, "notes": notes}

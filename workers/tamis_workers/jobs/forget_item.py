@@ -75,7 +75,7 @@ def _drop_from_context(job: Run, project: Project) -> None:
     length, known = job.payload["length"], job.payload["fingerprint"]
 
     def is_erased(text: str) -> bool:
-        return len(text) == length and fingerprint(project, text) == known
+        return 0 < len(text) == length and fingerprint(project, text) == known
 
     contexts = select(Item.id, Item.context).where(Item.project_id == project.id).order_by(Item.id)
     after = 0

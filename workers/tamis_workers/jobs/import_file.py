@@ -17,7 +17,7 @@ from tamis.pools.imports import folder_of
 from tamis.pools.models import Import
 from tamis.pools.plan import Plan
 from tamis.pools.search import request_indexing
-from tamis.pools.staging import BATCHES, UPLOAD, Checked, stage
+from tamis.pools.staging import BATCHES, UPLOAD, Checked, settings_for, stage
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 from tamis.rounds.service import request_encoding
@@ -74,6 +74,7 @@ def _check(job: Run, project: Project, upload: Import, plan: Plan) -> None:
     checked = stage(project, folder, upload.file_name, plan, progress)
     size = (folder / BATCHES).stat().st_size
     job.payload = job.payload | {"checked": checked.model_dump(), "offset": 0, "size": size}
+    job.payload["terms"] = inserting.value_terms(settings_for(project, plan))
     with job.changing_project(payload=job.payload) as (db, project):
         inserting.begin(db, project, plan, checked)
 
@@ -89,6 +90,8 @@ def _insert(job: Run, path: Path, import_id: int, plan: Plan) -> None:
         share = _CHECK_SHARE + (1 - _CHECK_SHARE) * offset / size
         checkpoint = {"payload": job.payload, "progress": share, "step": "Adding items"}
         with job.changing_project(**checkpoint) as (db, project):
+            if inserting.value_terms(project.settings) != job.payload["terms"]:
+                batch = inserting.checked_again(project.settings.kind, batch)
             inserting.insert_batch(db, project, import_id, batch, as_test=plan.labels_are == "test")
             if offset == size:
                 _after_adding(db, project)
