@@ -11,7 +11,7 @@ from tamis.kinds.base import name_key
 from tamis.labelling.models import Assignment, Purpose
 from tamis.pools.models import Item
 from tamis.projects.models import Project
-from tamis_workers.jobs import round as round_job
+from tamis_workers import rounds as round_job
 from tests.comments import comments, true_label
 from tests.tiny_models import tiny_bert
 

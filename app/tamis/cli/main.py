@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tamis.cli import backup, files, methods, serve, simulate, users
+from tamis.cli import backup, files, methods, predict, serve, simulate, users
 from tamis.errors import TamisError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     backup.backup,
     backup.restore,
     simulate.simulate,
+    predict.predict,
     methods.strategies,
     methods.learners,
 ):

@@ -33,17 +33,21 @@ def run_round(
     seed: int,
     memory: Memory,
     previous: Model | None = None,
+    trained: Model | None = None,
     validation: Labels | None = None,
     predict_pool: bool = False,
     language_models: LanguageModels | None = None,
     progress: Progress = ignore_progress,
 ) -> Outcome:
-    """Trains on the evidence and picks `size` candidates. It updates `memory` in place."""
+    """Trains on the evidence and picks `size` candidates. It updates `memory` in place.
+
+    A model that is already `trained` on this evidence is used as it is.
+    """
     learner = LEARNERS[method.learner]
     training_rng, query_rng = np.random.default_rng(seed).spawn(2)
     candidates = candidates[np.argsort(pool.ids[candidates], kind="stable")]
-    model = None
-    if evidence:
+    model = trained
+    if evidence and model is None:
         model = learner.fit(
             Training(
                 task,

@@ -15,6 +15,7 @@ from tamis.pools.imports import IMPORT
 from tamis.pools.inserting import remove_items
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
+from tamis.rounds import applying
 
 FORGET = JobKind("forget_item", Queue.BULK, "Erasing an item from the files")
 
@@ -44,4 +45,5 @@ def erase(db: Session, project_id: int, item_id: int) -> None:
     enqueue(db, FORGET, project_id, payload, lane="forget")
     # One text cannot be cut out of a workbook or a zip, so these files go whole.
     export_files.discard(db, project)
+    applying.discard(db, project)
     shutil.rmtree(project.folder / "imports", ignore_errors=True)

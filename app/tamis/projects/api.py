@@ -98,5 +98,7 @@ def get_project(visit: ProjectVisit) -> ProjectOut:
 @router.patch("/projects/{project_id}/settings", Access.ADMIN)
 def change_settings(visit: ProjectVisit, body: SettingsIn) -> ProjectOut:
     changes = body.model_dump(exclude_unset=True)
-    project = service.change_settings(visit.db, visit.project.id, changes)
+    project = service.change_settings(
+        visit.db, visit.project.id, changes, by_site_admin=visit.user.is_admin
+    )
     return _described(visit, project, visit.member)

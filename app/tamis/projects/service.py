@@ -13,7 +13,8 @@ from tamis.projects.locking import lock
 from tamis.projects.members import join
 from tamis.projects.models import Member, Project, Role
 from tamis.projects.settings import Settings
-from tamis.rounds.service import request_encoding, request_round
+from tamis.rounds import networks
+from tamis.rounds.service import abandon_rounds, request_encoding, request_round
 from tamis.team import rules
 
 
@@ -47,18 +48,26 @@ def other_projects(db: Session, user: User) -> list[Project]:
     return list(db.scalars(others.order_by(Project.id)))
 
 
-def change_settings(db: Session, project_id: int, changes: dict[str, Any]) -> Project:
+def change_settings(
+    db: Session, project_id: int, changes: dict[str, Any], *, by_site_admin: bool = False
+) -> Project:
     project = lock(db, project_id)
     before, after = project.settings, project.settings.changed(changes)
     if before.preset != after.preset:
         raise TamisError("A project’s preset cannot change. Start a new project.")
     if before.former_labels != after.former_labels:
         raise TamisError("Former names follow from renaming or merging labels. Do that instead.")
+    if not by_site_admin:
+        networks.refuse_folders(after.networks - before.networks)
+    if before.strategy != after.strategy:
+        networks.require_llm(db, project, after.strategy)
     if project.items:
         refuse_orphaning(before, after)
     project.settings = after
     if not project.items:
         return project
+    if before.method != after.method:
+        abandon_rounds(db, project)
     if rules.terms(before) != rules.terms(after):
         rules.apply(db, project)
     audit_end = project.audit_end

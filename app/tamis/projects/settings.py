@@ -10,8 +10,10 @@ from tamis.errors import TamisError
 from tamis.kinds import Kind, kind_of
 from tamis.kinds.base import name_key
 from tamis.kinds.presets import PRESETS
+from tamis.learning.learners.table import LEARNERS
 from tamis.learning.method import Method
 from tamis.learning.options import look_up
+from tamis.learning.strategies.table import STRATEGIES
 from tamis.learning.task import Task
 
 Name = Annotated[
@@ -24,6 +26,11 @@ Score = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]
 
 _WIDEST_SCALE = 1000
+
+
+def challenger_learner(challenger: str) -> str:
+    """The learner that a value of the setting `challenger` stands for."""
+    return "fine-tune" if challenger in ("automatic", "off") else challenger
 
 
 class Anchor(BaseModel):
@@ -90,7 +97,16 @@ class Settings(BaseModel):
         return cls._checked(defaults | choices)
 
     def changed(self, changes: dict[str, Any]) -> Self:
-        return self._checked(self.model_dump() | changes)
+        """Options belong to their learner or strategy, and go when it does."""
+        values = self.model_dump()
+        for part in ("learner", "strategy"):
+            if changes.get(part, values[part]) != values[part]:
+                values[f"{part}_options"] = {}
+        if self.challenger_learner != challenger_learner(
+            changes.get("challenger", self.challenger)
+        ):
+            values["challenger_options"] = {}
+        return self._checked(values | changes)
 
     @classmethod
     def _checked(cls, values: dict[str, Any]) -> Self:
@@ -114,6 +130,9 @@ class Settings(BaseModel):
                 f"A scale runs from a lower score to a higher one, at most {_WIDEST_SCALE} apart."
             )
         self.method.check(self.task.kind)
+        deep = {n: row for n, row in LEARNERS.items() if row.deep and self.task.kind in row.kinds}
+        challenger = look_up(deep, self.challenger_learner, "challenger")
+        challenger.options.checked(challenger.name, self.challenger_options)
 
     @property
     def missing(self) -> str | None:
@@ -152,3 +171,18 @@ class Settings(BaseModel):
     @property
     def method(self) -> Method:
         return Method(self.learner, self.strategy, self.learner_options, self.strategy_options)
+
+    @property
+    def challenger_learner(self) -> str:
+        return challenger_learner(self.challenger)
+
+    @property
+    def slow(self) -> bool:
+        """Whether a round runs a network or an LLM, and so belongs on the deep queue."""
+        return LEARNERS[self.learner].deep or bool(STRATEGIES[self.strategy].needs & {"mlm", "llm"})
+
+    @property
+    def networks(self) -> set[str]:
+        """Every pretrained model that these settings name."""
+        options = self.learner_options, self.challenger_options
+        return {self.encoder, *(chosen["encoder"] for chosen in options if chosen.get("encoder"))}

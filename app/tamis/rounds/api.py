@@ -1,13 +1,21 @@
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
+from fastapi import Response
 from pydantic import BaseModel, Field
 
+from tamis.config import config
+from tamis.formats.writers.cells import chunks_of
 from tamis.jobs.api import JobOut
 from tamis.learning.task import Passage
 from tamis.projects.locking import lock
 from tamis.rounds import predicting
+from tamis.rounds.packaging import write_package
 from tamis.rounds.service import request_round
 from tamis.web.access import Access, ProjectVisit
+from tamis.web.downloads import download
 from tamis.web.routing import api_router
 
 router = api_router("Models")
@@ -42,3 +50,20 @@ def predict(visit: ProjectVisit, body: PredictIn) -> PredictOut:
         for item in body.items
     ]
     return PredictOut(predictions=predicting.predict(visit.db, visit.project, passages))
+
+
+@router.get("/projects/{project_id}/model", Access.ADMIN)
+def download_model(visit: ProjectVisit) -> Response:
+    """The serving model and its card, as a zip that `tamis predict` runs."""
+    with ExitStack() as stack:
+        spool = stack.enter_context(tempfile.TemporaryFile(dir=config().data_dir))
+        write_package(visit.db, visit.project, spool)
+        size, closing = spool.tell(), stack.pop_all()
+
+    def chunks() -> Iterator[bytes]:
+        with closing:
+            yield from chunks_of(spool)
+
+    response = download(f"model-{visit.project.id}.zip", "application/zip", chunks())
+    response.headers["Content-Length"] = str(size)
+    return response

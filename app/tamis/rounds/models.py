@@ -60,3 +60,35 @@ class QueueEntry(Base):
     rank: Mapped[int] = mapped_column(primary_key=True)
     item_id: Mapped[int] = mapped_column(ForeignKey("items.id", ondelete="CASCADE"), index=True)
     suggestion: Mapped[Value] = mapped_column(Json, nullable=True)
+
+
+class Contest(Base):
+    """Where a project's challenger and tuning stand."""
+
+    __tablename__ = "contests"
+
+    project_id: Mapped[int] = mapped_column(
+        ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True
+    )
+    waiting: Mapped[dict[str, Any]] = mapped_column(Json)
+    """The jobs that wait for validation labels, each with its payload."""
+    labelled: Mapped[int]
+    """The project's labels when a challenge was last asked for."""
+    tuned_on: Mapped[list[int]] = mapped_column(Json)
+    """Items whose labels chose the challenger's settings, and so cannot judge it."""
+    displaced: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    """The method that a challenger took over from."""
+
+
+class Llm(Base):
+    """Apart from the settings, which pages, the API, rounds and downloads all show."""
+
+    __tablename__ = "llms"
+
+    project_id: Mapped[int] = mapped_column(
+        ForeignKey("projects.id", ondelete="CASCADE"), primary_key=True
+    )
+    model: Mapped[str]
+    url: Mapped[str]
+    """Empty for a model that runs on the worker."""
+    key: Mapped[str]

@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 
 from tamis.config import config
 from tamis.database.engine import reading
-from tamis.errors import Conflict, TooLarge, Unavailable
+from tamis.errors import TooLarge, Unavailable
 from tamis.jobs.models import Job, JobState
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, enqueue, live_workers
 from tamis.learning.task import Passage
 from tamis.projects.models import Project
-from tamis.rounds.service import serving_round
+from tamis.rounds.service import serving_model
 
 PREDICT = JobKind("predict", Queue.QUICK, "Trying the model")
 
@@ -27,9 +27,7 @@ def predict(db: Session, project: Project, passages: Sequence[Passage]) -> list[
     most = config().max_characters
     if any(len(passage.text) > most for passage in passages):
         raise TooLarge(f"A text may have at most {most:,} characters.")
-    serving = serving_round(db, project)
-    if serving is None or not serving.has_model:
-        raise Conflict("There is no model yet. Label a few items first.")
+    serving_model(db, project)
     if not live_workers(db, Queue.QUICK):
         raise Unavailable("No worker is running for the quick queue. Start `tamis worker`.")
     job_id = enqueue(db, PREDICT, project.id, {"passages": list(map(list, passages))}).id

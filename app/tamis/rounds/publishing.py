@@ -1,17 +1,21 @@
 """Puts a finished round into service."""
 
-import shutil
+import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from secrets import token_hex
 
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
+from tamis.jobs.service import active_jobs
 from tamis.kinds import Value
 from tamis.pools.models import Item
 from tamis.projects.models import Project
 from tamis.rounds.models import QueueEntry, Round
-from tamis.rounds.service import serving_round
+from tamis.rounds.service import forget_stopped_rounds, serving_round
 
 # A page or a prediction may still be reading a folder that was replaced a moment ago.
 _FOLDER_GRACE_SECONDS = 10
@@ -40,6 +44,7 @@ def publish(db: Session, project: Project, new: Round, picks: Sequence[tuple[int
     if entries:
         db.execute(insert(QueueEntry), entries)
     project.round_id = new.id
+    forget_stopped_rounds(db, project)
     return True
 
 
@@ -54,9 +59,21 @@ def trail(db: Session, project: Project) -> list[Round]:
     return list(db.scalars(select(Round).where(Round.project_id == project.id).order_by(Round.id)))
 
 
-def remove_old_folders(project: Project, keep: set[str]) -> None:
+def folder_name(job_id: int) -> str:
+    """It names the job, so that others can tell whether the folder is still being written."""
+    return f"{job_id}-{token_hex(6)}"
+
+
+def unused_folders(db: Session, project: Project, keep: set[str]) -> list[Path]:
+    """Call it under the project's lock, so that no round begins to serve meanwhile."""
+    writing = {str(job.id) for job in active_jobs(db, project.id)}
+    unused = []
     for folder in (project.folder / "rounds").iterdir():
-        if folder.name in keep:
-            folder.touch()
-        elif folder.stat().st_mtime < time.time() - _FOLDER_GRACE_SECONDS:
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            if folder.name in keep:
+                os.utime(folder)
+            elif folder.name.partition("-")[0] not in writing and (
+                folder.stat().st_mtime < time.time() - _FOLDER_GRACE_SECONDS
+            ):
+                unused.append(folder)
+    return unused

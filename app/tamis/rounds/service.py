@@ -1,28 +1,35 @@
 """Decides when to encode and when to run a round."""
 
-from sqlalchemy import exists, select
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from tamis.jobs.models import Job
+from tamis.errors import Conflict
+from tamis.jobs.models import Job, JobState
 from tamis.jobs.queues import Queue
-from tamis.jobs.service import JobKind, active_jobs, enqueue_once, live_workers
+from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue_once, live_workers
 from tamis.labelling.models import Assignment, State
-from tamis.learning.learners.table import LEARNERS
-from tamis.projects.models import Project
+from tamis.projects.models import DRAW_RANGE, Project
+from tamis.rounds import contests
 from tamis.rounds.models import QueueEntry, Round
 
 ENCODE = JobKind("encode", Queue.BULK, "Reading the texts")
 QUICK_ROUND = JobKind("round", Queue.QUICK, "Learning from the answers")
-DEEP_ROUND = JobKind("round", Queue.DEEP, "Training the deep model")
+DEEP_ROUND = JobKind("round", Queue.DEEP, "Training a model and choosing items")
 
 # Answers that arrive within this time share one round.
 _GATHER_SECONDS = 1.0
-_DEEP_GROWTH = 1.25
-_DEEP_LEAST_GAIN = 20
+_STOPPED = Job.state.in_((JobState.FAILED, JobState.CANCELLED))
 
 
 def serving_round(db: Session, project: Project) -> Round | None:
     return db.get(Round, project.round_id) if project.round_id else None
+
+
+def serving_model(db: Session, project: Project) -> Round:
+    serving = serving_round(db, project)
+    if serving is None or not serving.has_model:
+        raise Conflict("There is no model yet. Label a few items first.")
+    return serving
 
 
 def request_encoding(db: Session, project: Project) -> None:
@@ -35,19 +42,45 @@ def request_encoding(db: Session, project: Project) -> None:
 
 def request_round(db: Session, project: Project, *, urgent: bool = True) -> Job:
     """Requests that arrive before the round starts merge into it."""
-    kind = DEEP_ROUND if LEARNERS[project.settings.learner].deep else QUICK_ROUND
+    kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND
     delay = 0 if urgent else _GATHER_SECONDS
-    return enqueue_once(db, kind, project.id, lane=f"{kind.queue} round", delay=delay)
+    asked = {"labelled": project.labelled}
+    return enqueue_once(db, kind, project.id, asked, lane=f"{kind.queue} round", delay=delay)
+
+
+def forget_stopped_rounds(db: Session, project: Project) -> None:
+    db.execute(delete(Job).where(Job.lane.in_(_lanes(project).values()), _STOPPED))
+
+
+def abandon_rounds(db: Session, project: Project) -> None:
+    """After a change of method, what the old one was training or failing at is of no use."""
+    forget_stopped_rounds(db, project)
+    for job in active_jobs(db, project.id):
+        if job.kind in ("round", "challenge") and job.queue == Queue.DEEP:
+            cancel(db, job)
+
+
+def _lanes(project: Project) -> dict[Queue, str]:
+    return {queue: f"{project.id}:{queue} round" for queue in (Queue.QUICK, Queue.DEEP)}
+
+
+def _stalled(db: Session, project: Project) -> bool:
+    """A round that failed or was cancelled is tried again only once the labels have grown."""
+    lane = _lanes(project)[Queue.DEEP if project.settings.slow else Queue.QUICK]
+    last = select(Job.payload).where(Job.lane == lane, _STOPPED).order_by(Job.id.desc())
+    asked = db.scalar(last.limit(1))
+    return asked is not None and not contests.has_grown(project, asked.get("labelled", 0))
 
 
 def after_labels_changed(db: Session, project: Project) -> None:
     settings = project.settings
-    if settings.pace == "rounds":
-        if _batch_is_done(db, project):
-            request_round(db, project)
-    elif not LEARNERS[settings.learner].deep:
+    if project.validation_start < DRAW_RANGE:
+        contests.start_waiting(db, project)
+    if settings.pace == "continuous" and not settings.slow:
         request_round(db, project, urgent=False)
-    elif _deep_round_is_due(db, project):
+        return
+    is_due = _batch_is_done if settings.pace == "rounds" else _deep_round_is_due
+    if is_due(db, project) and not _stalled(db, project):
         request_round(db, project)
 
 
@@ -55,8 +88,7 @@ def _deep_round_is_due(db: Session, project: Project) -> bool:
     if any(job.kind == "round" for job in active_jobs(db, project.id)):
         return False
     serving = serving_round(db, project)
-    seen = serving.labelled if serving else 0
-    grown = project.labelled >= max(seen * _DEEP_GROWTH, seen + _DEEP_LEAST_GAIN)
+    grown = contests.has_grown(project, serving.labelled if serving else 0)
     return grown or (serving is not None and serving.picked > 0 and _batch_is_done(db, project))
 
 
@@ -81,6 +113,6 @@ def awaits_batch(db: Session, project: Project) -> bool:
 def after_encoding(db: Session, project: Project, *, finished: bool) -> None:
     """Only a quick, continuous loop is worth running on each new slice of features."""
     settings = project.settings
-    follows_closely = settings.pace == "continuous" and not LEARNERS[settings.learner].deep
+    follows_closely = settings.pace == "continuous" and not settings.slow
     if finished or follows_closely:
         request_round(db, project, urgent=finished or project.round_id is None)
