@@ -9,7 +9,7 @@ from tamis.formats.table import BadRow, Row
 
 # A comment's score is its votes, and an essay's class is where it was written.
 _LABELS_OF = {
-    "class": "class category classe clase categoria",
+    "class": "class category decision verdict classe clase categoria",
     "score": "score grade nota pontuacao puntuacio puntuacion",
     "spans": "entities spans",
 }

@@ -40,7 +40,8 @@ def create_project(
 ) -> Response:
     file_name = (file and file.filename) or ""
     settings = Settings.for_preset(preset, language=language)
-    name = name.strip() or PurePath(file_name).stem[:200] or "Untitled"
+    stem = PurePath(file_name.removesuffix(".bz2").removesuffix(".gz")).stem
+    name = name.strip() or stem[:200] or "Untitled"
     project = service.create(visit.db, visit.user, name, settings)
     if not (file and file_name):
         return redirect(visit, f"/projects/{project.id}/data")

@@ -52,7 +52,7 @@ const view = {
     byId("evidence").hidden = !card?.evidence;
     byId("evidence").innerHTML = card?.evidence ?? "";
     cardElement.hidden = !card;
-    desk.classList.toggle("has-card", Boolean(card));
+    byId("controls").inert = !card;
     desk.classList.remove("shows-side");
     showOnly("idle", card ? null : "loading");
     if (!card) return;
