@@ -17,8 +17,14 @@ FOLDER = Path(__file__).parent / "screenshots"
 WINDOW = {"width": 1200, "height": 680}
 LARGEST_BYTES = 120_000
 
-SPAM = re.compile(r"\.example|\$|£|€|earn|free|cheap|buy|click", re.IGNORECASE)
-ABUSE = re.compile(r"\byour?\b|idiot|stupid|moron|clown|fool", re.IGNORECASE)
+# Stand-ins for a person's judgement of the samples.
+SPAM = re.compile(
+    r"\.example|[Oo]rder|offer|crypto|claim|casino|loans|Get rich|savings|Buy|job|Earn"
+)
+ABUSE = re.compile(r"^(?!Sorry|You make|Please|I think|Good).*(\b[Yy]our?\b|village idiot)")
+CLAIM = re.compile(
+    r"\d|said|blamed|accused|fortune|regard|ninety|most|believed|tripled|legend|Studies|third|bribes"
+)
 
 
 def moderate(text):
@@ -26,7 +32,7 @@ def moderate(text):
 
 
 def judge(text):
-    return "1" if re.search(r"\d|“|\"|most|best", text) else "2"
+    return "1" if CLAIM.search(text) else "2"
 
 
 def answer(page, count, key_for):
@@ -51,16 +57,17 @@ def photograph(page, demo):
         page.goto(f"/projects/{projects[preset]}/{screen}")
 
     visit("moderation", "label")
-    answer(page, 6, moderate)
+    answer(page, 12, moderate)
     save(page, "labelling")
 
     visit("citation", "label")
-    answer(page, 16, judge)
+    answer(page, 22, judge)
     visit("citation", "citation")
     save(page, "worklist")
 
     visit("essay", "label")
-    shown_text(page)
+    while len(shown_text(page)) < 350:
+        answer(page, 1, lambda _: "s")
     save(page, "scoring")
 
     visit("entities", "label")
