@@ -9,6 +9,8 @@ import typer
 
 from tamis.cli.serve import migrate
 from tamis.errors import NotFound, TamisError
+from tamis.formats.write import WRITERS, save_table
+from tamis.names import name_key
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
@@ -22,7 +24,6 @@ ProjectName = Annotated[str, typer.Argument(help="The project's number, or its n
 def _project(db: "Session", name: str) -> "Project":
     from sqlalchemy import select
 
-    from tamis.names import name_key
     from tamis.projects.models import Member, Project
 
     projects = db.scalars(select(Project).where(Project.id.in_(select(Member.project_id)))).all()
@@ -118,7 +119,7 @@ def export(
         bool, typer.Option("--answers", help="A row for each answer, not each item.")
     ] = False,
     format: Annotated[
-        str | None, typer.Option(help="csv, xlsx, jsonl, parquet or conll; else by extension.")
+        str | None, typer.Option(help=f"{', '.join(WRITERS)}; else by extension.")
     ] = None,
 ) -> None:
     """Write a project's labels, or every answer, to a file."""
@@ -134,8 +135,6 @@ def export(
 
 def _save(path: Path, format: str, columns: list[str], batches: Any) -> None:
     """A file gets its name only once it is whole."""
-    from tamis.formats.write import save_table
-
     if str(path) == "-":
         notes = save_table(sys.stdout.buffer, format, columns, batches)
     else:

@@ -1,8 +1,9 @@
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 from sklearn.metrics import precision_recall_fscore_support
 
 from tamis.learning.evaluation.assessment import Assessment, assess
@@ -21,8 +22,9 @@ def rng():
 def test_an_assessment_survives_json(kind, rng):
     task, make = POOLS[kind]
     truth, guess = make(rng, 60)
-    result = assess(task, truth, predicted(guess), rng, groups=["a", "b"] * 30)
-    assert Assessment.from_json(json.loads(json.dumps(result.to_json(), allow_nan=False))) == result
+    result = assess(task, truth, predicted(guess), rng)
+    stored = json.dumps(asdict(result), allow_nan=False)
+    assert TypeAdapter(Assessment).validate_json(stored) == result
     assert result.observed == metric(task, truth, guess)
     assert result.estimate.low < result.observed < result.estimate.high
     right = np.mean([np.array_equal(a, b) for a, b in zip(truth, guess, strict=True)])

@@ -1,16 +1,14 @@
 """A model's quality, from labels on items drawn at random that it never saw."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from tamis.learning.evaluation import interval, metrics
 from tamis.learning.evaluation.calibration import Calibration, calibration
 from tamis.learning.evaluation.interval import Estimate
-from tamis.learning.evaluation.scoring import Check, Subgroup, score_checks, subgroup_differences
+from tamis.learning.evaluation.scoring import Check, score_checks
 from tamis.learning.model import Prediction
 from tamis.learning.task import Array, Task
 
@@ -43,7 +41,6 @@ class TraitResult:
     confusion: Confusion
     labels: list[LabelResult]
     checks: list[Check]
-    subgroups: list[Subgroup]
 
 
 @dataclass(frozen=True)
@@ -64,16 +61,6 @@ class Assessment:
     traits: list[TraitResult] = field(default_factory=list)
     cross_validated: bool = False
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @staticmethod
-    def from_json(stored: dict[str, Any]) -> "Assessment":
-        return _ADAPTER.validate_python(stored)
-
-
-_ADAPTER = TypeAdapter(Assessment)
-
 
 def too_few(task: Task, count: int) -> Assessment:
     note = (
@@ -90,13 +77,12 @@ def assess(
     rng: np.random.Generator,
     *,
     pool_values: Array | None = None,
-    groups: Sequence[str] | None = None,
 ) -> Assessment:
     """Compares people's values with the model's `prediction` for the same items.
 
     `pool_values` is the model's `Prediction.values` for the whole pool, or for a random part of
     it; it narrows the interval. Leave it out when the items come from elsewhere, as a test set
-    does. `groups` names each item's subgroup, for scores.
+    does.
     """
     if len(truth) < FEWEST_LABELS:
         return too_few(task, len(truth))
@@ -107,7 +93,7 @@ def assess(
         observed=metrics.metric(task, truth, values),
     )
     if task.kind == "score":
-        result = _scores(base, task, truth, values, pool_values, groups, rng)
+        result = _scores(base, task, truth, values, pool_values, rng)
     elif task.kind == "class":
         result = _classes(base, task, truth, values, pool_values, rng)
     else:
@@ -168,7 +154,6 @@ def _scores(
     truth: Array,
     values: Array,
     pool_values: Array | None,
-    groups: Sequence[str] | None,
     rng: np.random.Generator,
 ) -> Assessment:
     names = [str(score) for score in range(task.scale[0], task.scale[1] + 1)]
@@ -189,7 +174,6 @@ def _scores(
                 Confusion(names, table.tolist()),
                 label_results(names, table),
                 score_checks(human, system, task.scale),
-                [] if groups is None else subgroup_differences(human, system, groups),
             )
         )
     # One essay's traits err together, so their sorted draws are averaged as if in step.

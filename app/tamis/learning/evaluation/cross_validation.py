@@ -28,13 +28,11 @@ def cross_validate(
     *,
     drawn: Rows | None = None,
     folds: int = 5,
-    groups: Sequence[str] | None = None,
 ) -> Assessment:
     """Refits the learner, its own tuning included, once for each fold of the answers.
 
     `drawn` are the answered rows that were drawn at random (all, by default); the others only
-    train. `groups` has one name for each of `training.evidence.answered`. Each fold trains on
-    fewer labels than the real model, so the figure leans low.
+    train. Each fold trains on fewer labels than the real model, so the figure leans low.
     """
     task, pool, evidence = training.task, training.pool, training.evidence
     answered = evidence.answered
@@ -70,6 +68,5 @@ def cross_validate(
         np.concatenate([part.confidence for part in parts]),
         np.empty(0),
     )
-    names = None if groups is None else [groups[position] for position in index]
-    result = assess(task, answered.values[index], prediction, training.rng, groups=names)
+    result = assess(task, answered.values[index], prediction, training.rng)
     return replace(result, cross_validated=True)
