@@ -21,6 +21,8 @@ from tamis_workers.running import Pause, Run
 _SLICE_SECONDS = 4
 _FIRST_CHARACTERS = 40_000
 _MOST_ITEMS = 16_384
+# A round on every slice would take the processor from the encoding.
+_GROWTH = 2
 
 
 def run(job: Run) -> None:
@@ -43,15 +45,17 @@ def run(job: Run) -> None:
     left = len(missing) - len(passages)
     pace = sum(len(passage.text) + 1 for passage in passages) / (job.seconds - began + 1e-3)
 
-    state = {
-        "payload": job.payload | {"characters": max(_FIRST_CHARACTERS, int(pace * _SLICE_SECONDS))},
-        "progress": 1 - left / max(1, len(wanted)),
-        "step": "You can label meanwhile",
-    }
+    payload = job.payload | {"characters": max(_FIRST_CHARACTERS, int(pace * _SLICE_SECONDS))}
+    done = len(wanted) - left
+    has_news = bool(passages) or revision != project.encoder_revision or not job.job.progress
+    if announces := has_news and (not left or done >= payload.get("announced", 0) * _GROWTH):
+        payload["announced"] = done
+    share = 1 - left / max(1, len(wanted))
+    state = {"payload": payload, "progress": share, "step": "You can label meanwhile"}
     with job.changing_project(**state) as (db, current):
         if current.settings.encoder == project.settings.encoder:
             current.encoder_revision, current.encoder_problem = revision, problem
-            if passages or revision != project.encoder_revision or not job.job.progress:
+            if announces:
                 after_encoding(db, current, finished=not left)
     if left:
         raise Pause
