@@ -8,6 +8,8 @@ from sqlalchemy import select
 
 from tamis.database.engine import reading
 from tamis.jobs.models import Job
+from tamis.jobs.queues import Queue
+from tamis.jobs.service import live_workers
 from tests.comments import comments, true_label
 from tests.installation import Installation
 from tests.servers import wait_until
@@ -92,3 +94,25 @@ def test_backup_and_restore_work_on_a_running_system(own_installation):
     own_installation.run("restore", "all.zip", "--replace")
     assert len(admin.label(project, true_label)) == 45
     admin.round(project)
+
+
+@pytest.mark.parametrize("own_installation", ["team"], indirect=True)
+def test_two_workers_share_an_encoding_and_one_finishes_it_alone(own_installation):
+    installation, admin = own_installation, own_installation.admin()
+    installation.workers.append(doomed := installation.start_worker("bulk"))
+
+    def count_bulk_workers():
+        with reading() as db:
+            return len(live_workers(db, Queue.BULK))
+
+    def encoders():
+        with reading() as db:
+            return set(db.scalars(select(Job.worker).filter_by(kind="encode", state="running")))
+
+    wait_until(lambda: count_bulk_workers() == 2, "both workers")
+    project = admin.create("moderation")
+    admin.start_import(project, comments(30_000, wrong_share=0.1))
+    wait_until(lambda: len(encoders()) == 2, "both to be encoding", pause=0.005)
+    doomed.kill()
+    admin.settle(project)
+    assert all(row["suggestion"] for row in admin.export(project))
