@@ -7,7 +7,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tamis.cli import methods
+from tamis.cli import method_docs, methods
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.strategies.table import FROM_LEARNER, STRATEGIES
 
@@ -50,6 +50,6 @@ def test_listing_imports_no_learning_library():
 def test_the_docs_are_current():
     page = (Path(__file__).parents[2] / "docs/methods.md").read_text("utf-8")
     assert all(f"`{name}`" in page for name in (*STRATEGIES, *LEARNERS))
-    assert page == methods.with_current_tables(page), (
-        "Run: python -m tamis.cli.methods docs/methods.md"
+    assert page == method_docs.with_current_tables(page), (
+        "Run: python -m tamis.cli.method_docs docs/methods.md"
     )

@@ -28,7 +28,7 @@ def without_point(cell: Any) -> Any:
 
 
 def decoded(cell: Any) -> Any:
-    """Spreadsheets hold spans and trait scores as JSON."""
+    """Spreadsheets hold lists and objects, such as spans and trait scores, as JSON."""
     with suppress(orjson.JSONDecodeError):
         return orjson.loads(cell) if isinstance(cell, str) else cell
     return cell

@@ -12,7 +12,7 @@ from tamis.jobs.service import JobKind, active_jobs, enqueue
 from tamis.labelling.resolution import items_of
 from tamis.pools import export_files, search
 from tamis.pools.imports import IMPORT
-from tamis.pools.inserting import remove_items
+from tamis.pools.removing import remove_items
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 from tamis.rounds import applying

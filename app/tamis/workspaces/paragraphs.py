@@ -1,11 +1,9 @@
 """Where a sentence stands. Its context comes from a file, so it may hold anything."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import orjson
-
+from tamis.formats.label_cells import decoded
 from tamis.formats.wiki.links import edit_link, read_link
 
 
@@ -51,11 +49,7 @@ class Surroundings:
 
     def _neighbours(self, run: str, nearest: str) -> list[Neighbour]:
         """A citation-needed tag is not passed on: each sentence is judged on its own words."""
-        listed = self.context.get(run)
-        if isinstance(listed, str):
-            # As a CSV export holds it.
-            with suppress(orjson.JSONDecodeError):
-                listed = orjson.loads(listed)
+        listed = decoded(self.context.get(run))
         found = []
         for entry in listed if isinstance(listed, list) else ():
             match entry:

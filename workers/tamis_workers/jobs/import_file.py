@@ -16,6 +16,7 @@ from tamis.pools import inserting
 from tamis.pools.imports import folder_of
 from tamis.pools.models import Import
 from tamis.pools.plan import Plan
+from tamis.pools.removing import remove_unanswered
 from tamis.pools.search import request_indexing
 from tamis.pools.staging import BATCHES, UPLOAD, Checked, settings_for, stage
 from tamis.projects.locking import lock
@@ -104,7 +105,7 @@ def _take_back(job: Run, import_id: int) -> None:
     while more:
         with writing() as db:
             project = lock(db, job.project_id)
-            more = inserting.remove_unanswered(db, project, import_id)
+            more = remove_unanswered(db, project, import_id)
             if not more and project.items:
                 _after_adding(db, project)
 
