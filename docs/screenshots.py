@@ -58,6 +58,8 @@ def photograph(page, demo):
 
     visit("moderation", "label")
     answer(page, 12, moderate)
+    while moderate(text := shown_text(page)) != "1" or len(text) < 60:
+        answer(page, 1, moderate)
     save(page, "labelling")
 
     visit("citation", "label")
