@@ -1,4 +1,6 @@
 from dataclasses import replace
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 
@@ -10,7 +12,7 @@ from tamis.learning.learners import classifier
 from tamis.learning.learners.table import Learner
 from tamis.learning.task import Evidence, Labels
 from tests.comments import true_label
-from tests.rounds.steps import deep_options, jobs, page, post, serving, started
+from tests.rounds.steps import deep_options, jobs, page, post, right_value, serving, started
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def trainings(monkeypatch):
 
 
 def challenged(admin, monkeypatch, options):
-    project = started(admin, items=400, labels=60, challenger_options=options)
+    project = started(admin, items=520, labels=60, challenger_options=options)
     post(admin, f"/projects/{project}/model/challenges")
     assert not jobs("challenge")
     assert "It starts once people have labelled 30" in page(admin, f"/projects/{project}/model")
@@ -104,3 +106,20 @@ def test_a_small_pool_is_refused_a_challenger(sqlite_site):
     project = started(sqlite_site.admin)
     refusal = sqlite_site.admin.http.post(f"/projects/{project}/model/challenges")
     assert (refusal.status_code, "too few are left" in refusal.text) == (409, True)
+
+
+def test_a_project_drawn_at_random_keeps_its_figure_beside_a_challenger(sqlite_site):
+    admin, options = sqlite_site.admin, deep_options(learning_rate=1e-9)
+    project = started(admin, "score", items=300, labels=0, challenger_options=options)
+    admin.label(project, right_value("score"), 50)
+    post(admin, f"/projects/{project}/model/challenges")
+    while not jobs("challenge"):
+        assert admin.label(project, right_value("score"), 1)
+    admin.settle(project)
+    assert jobs("challenge")[0].result["judges"] == 30
+    quality = admin.api("GET", f"/projects/{project}/quality")
+    assert (quality["basis"], quality["sampled"]) == ("cross-validation", quality["labels"] - 30)
+    figure = f"{quality['estimate']['low']:.2f}"
+    assert f"very likely between {figure}" in page(admin, f"/projects/{project}/model")
+    card = ZipFile(BytesIO(admin.http.get(f"/api/v1/projects/{project}/model").content))
+    assert f"95% interval {figure}" in card.read("README.md").decode()

@@ -119,3 +119,9 @@ def test_a_download_predicts_as_the_project_does(sqlite_site, configure, tmp_pat
     if model == "deep":
         classify = pipeline("text-classification", str(tmp_path / "unpacked/model"))
         assert [one["label"] for one in classify([row["text"] for row in rows[:5]])] == said[:5]
+
+
+def test_a_file_that_is_no_model_is_refused(tmp_path):
+    (path := tmp_path / "texts.csv").write_text("text\nhello\n")
+    refusal = CliRunner().invoke(app, ["predict", str(path), str(path)]).exception
+    assert "is not a whole Tamis model" in str(refusal)

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from tamis.jobs.service import active_jobs
 from tamis.kinds import Value
+from tamis.learning.features.encoder import NO_ENCODER
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.loop import Outcome, run_round
 from tamis.learning.model import Model, Prediction
@@ -26,7 +27,6 @@ from tamis.rounds.models import Llm, Round
 from tamis.rounds.publishing import folder_name, publish, unused_folders
 from tamis.rounds.service import request_encoding, request_round, serving_round
 from tamis.rounds.suggestions import save_suggestions
-from tamis_workers.encoders import NO_ENCODER
 from tamis_workers.measuring import after_publishing, measure_round
 from tamis_workers.running import Run
 from tamis_workers.snapshot import Snapshot

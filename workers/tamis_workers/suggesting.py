@@ -1,7 +1,7 @@
 """A model's suggestions for every row of a file, or every item of a pool, as a table."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,7 +60,7 @@ def suggest_for_pool(predictor: Predictor, project: Project, progress: Progress)
             ids = np.array([item.id for item in found])
             rows = pool.rows_of(ids) if pool else np.full(len(ids), -1)
             stored = iter(predictor.read_rows(pool, rows[rows >= 0]) if pool else ())
-            unread = (found[place] for place in np.flatnonzero(rows < 0))
+            unread = compress(found, rows < 0)
             fresh = iter(predictor.read([Passage(i.text, i.context or {}) for i in unread]))
             yield [
                 [item.external_id, item.text, *_cells(next(stored if row >= 0 else fresh))]

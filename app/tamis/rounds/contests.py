@@ -108,12 +108,20 @@ def _request(db: Session, project: Project, kind: JobKind, payload: dict[str, An
 
 def start_waiting(db: Session, project: Project) -> dict[str, Job]:
     """Starts the jobs whose validation labels have come in."""
-    contest, started = db.get(Contest, project.id), {}
-    for name, payload in contest.waiting.items() if contest else ():
-        if len(judges(db, project, _KINDS[name])) >= FEWEST_JUDGES:
+    contest = db.get(Contest, project.id)
+    started: dict[str, Job] = {}
+    if contest is None:
+        return started
+    for name, payload in contest.waiting.items():
+        # Counting reads every label, so it waits until enough can have come in.
+        if project.labelled < payload.get("not_before", 0):
+            continue
+        if (missing := FEWEST_JUDGES - len(judges(db, project, _KINDS[name]))) > 0:
+            later = payload | {"not_before": project.labelled + missing}
+            contest.waiting = contest.waiting | {name: later}
+        else:
             started[name] = enqueue_once(db, _KINDS[name], project.id, payload, lane=name)
-    for name in started:
-        stop_waiting(db, project, name)
+            stop_waiting(db, project, name)
     return started
 
 

@@ -4,6 +4,7 @@ import random
 from typing import Any
 
 from tamis.database.engine import reading
+from tamis.learning.learners.table import LEARNERS
 from tamis.projects.models import Project
 from tamis.rounds import contests
 from tamis_workers.neural.tuning import tune
@@ -19,7 +20,8 @@ def run(job: Run) -> dict[str, Any]:
         snapshot = judging_snapshot(db, project, contests.TUNE)
     settings, learner = project.settings, contests.learner_to_tune(project)
     serves = learner == settings.learner
-    options = settings.learner_options if serves else settings.challenger_options
+    chosen = settings.learner_options if serves else settings.challenger_options
+    options = LEARNERS[learner].options.checked(learner, chosen)
     results = tune(
         settings.task,
         snapshot.pool,
@@ -31,7 +33,7 @@ def run(job: Run) -> dict[str, Any]:
         learner=learner,
         seed=random.getrandbits(31),
     )
-    untuned = next(r for r in results if all(r.options[n] == options.get(n) for n in _SEARCHED))
+    untuned = next(r for r in results if all(r.options[n] == options[n] for n in _SEARCHED))
     best = results[0]
     return {
         "learner": learner,
