@@ -1,13 +1,9 @@
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from tamis.config import config
-from tamis.formats.writers.cells import chunks_of
 from tamis.jobs.api import JobOut
 from tamis.learning.task import Passage
 from tamis.projects.locking import lock
@@ -15,7 +11,7 @@ from tamis.rounds import predicting
 from tamis.rounds.packaging import write_package
 from tamis.rounds.service import request_round
 from tamis.web.access import Access, ProjectVisit
-from tamis.web.downloads import download
+from tamis.web.downloads import finished_download
 from tamis.web.routing import api_router
 
 router = api_router("Models")
@@ -55,15 +51,5 @@ def predict(visit: ProjectVisit, body: PredictIn) -> PredictOut:
 @router.get("/projects/{project_id}/model", Access.ADMIN)
 def download_model(visit: ProjectVisit) -> Response:
     """The serving model and its card, as a zip that `tamis predict` runs."""
-    with ExitStack() as stack:
-        spool = stack.enter_context(tempfile.TemporaryFile(dir=config().data_dir))
-        write_package(visit.db, visit.project, spool)
-        size, closing = spool.tell(), stack.pop_all()
-
-    def chunks() -> Iterator[bytes]:
-        with closing:
-            yield from chunks_of(spool)
-
-    response = download(f"model-{visit.project.id}.zip", "application/zip", chunks())
-    response.headers["Content-Length"] = str(size)
-    return response
+    write = partial(write_package, visit.db, visit.project)
+    return finished_download(f"model-{visit.project.id}.zip", "application/zip", write)

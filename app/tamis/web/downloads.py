@@ -2,15 +2,16 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
+from typing import IO
 from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
 
 from tamis.config import config
-from tamis.formats.write import WRITERS, Batches, save_table
+from tamis.formats.write import Batches, save_table, writer_for
 from tamis.formats.writers.cells import chunks_of
 
 NOTES_HEADER = "Tamis-Notes"
@@ -28,21 +29,33 @@ def download(name: str, media_type: str, chunks: Iterator[bytes]) -> StreamingRe
     return StreamingResponse(chain(first, chunks), media_type=media_type, headers=attachment(name))
 
 
-def table_download(
-    name: str, format: str, columns: Sequence[str], batches: Batches
+def finished_download(
+    name: str, media_type: str, write: Callable[[IO[bytes]], object]
 ) -> StreamingResponse:
     """The file is finished first, so a fault is an error, and a broken transfer is seen as one."""
     with ExitStack() as stack:
         spool = stack.enter_context(tempfile.TemporaryFile(dir=config().data_dir))
-        notes = save_table(spool, format, columns, batches)
+        write(spool)
         size, closing = spool.tell(), stack.pop_all()
 
     def chunks() -> Iterator[bytes]:
         with closing:
             yield from chunks_of(spool)
 
-    writer = WRITERS[format]
-    response = download(name + writer.extension, writer.media_type, chunks())
+    response = download(name, media_type, chunks())
     response.headers["Content-Length"] = str(size)
+    return response
+
+
+def table_download(
+    name: str, format: str, columns: Sequence[str], batches: Batches
+) -> StreamingResponse:
+    writer = writer_for(format)
+    notes: list[str] = []
+    response = finished_download(
+        name + writer.extension,
+        writer.media_type,
+        lambda file: notes.extend(save_table(file, format, columns, batches)),
+    )
     response.headers[NOTES_HEADER] = json.dumps([note[:_LONGEST_NOTE] for note in notes])
     return response
