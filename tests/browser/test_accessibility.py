@@ -67,7 +67,8 @@ def test_a_moderation_project(embedded, open_page):
     owner.act(owner.next(project), "flag", note="Is this a threat?")
     owner.settle(project)
     page = open_page(owner)
-    screens = ("", "/label", "/review", "/review/decide", "/people", "/data", "/settings", "/items")
+    screens = ("", "/label", "/review", "/review/decide", "/items", "/model", "/people", "/data")
+    screens += ("/settings", "/settings/advanced")
     assert not faults(page, *(f"/projects/{project}{screen}" for screen in screens))
 
 

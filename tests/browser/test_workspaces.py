@@ -165,3 +165,12 @@ def test_spans_by_touch_and_by_keyboard_and_none_at_all(embedded, open_page):
     page.get_by_role("button", name="No entities").tap()
     wait_until_saved(page)
     assert spans_in(embedded.owner, project) == []
+
+
+def test_a_file_that_is_labelled_already_says_what_to_do_next(embedded, open_page):
+    page = open_page(embedded.owner)
+    upload(page, "moderation", b"comment,outcome\nHello,ok\nGo away,rude\n")
+    expect(page.get_by_text("No column of old decisions was found")).to_be_visible()
+    upload(page, "classification", b"comment,Decision\nHello,ok\nGo away,rude\n")
+    page.get_by_role("button", name="Import and start").click()
+    expect(page.get_by_text("Every item has a label already")).to_be_visible()
