@@ -28,7 +28,7 @@ _WATCH = """(selector) => {
 
 
 class Tool(ExitStack):
-    """Has `start()`, `load(rows)` and `step()`, and may have `export()`, `round()` and `open(page)`.
+    """Has `start()`, `load(rows)` and `step()`; may have `export()`, `rounds()`, `open(page)`.
 
     It listens on loopback only, and leaving the `with` block stops it.
     """

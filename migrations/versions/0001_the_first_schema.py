@@ -11,6 +11,20 @@ INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "comparisons",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("file_name", sa.Text(), nullable=False),
+        sa.Column("stored_name", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("job_ids", sa.Text(), nullable=False),
+        sa.Column("runs", INTEGER, nullable=False),
+        sa.Column("verdicts", sa.Text(), nullable=True),
+        sa.Column("notes", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_comparisons")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "projects",
         sa.Column("id", INTEGER, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -70,6 +84,18 @@ def upgrade() -> None:
         sa.Column("has_gpu", sa.Boolean(), nullable=False),
         sa.Column("alive_until", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
+    )
+    op.create_table(
+        "contests",
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("waiting", sa.Text(), nullable=False),
+        sa.Column("labelled", INTEGER, nullable=False),
+        sa.Column("tuned_on", sa.Text(), nullable=False),
+        sa.Column("displaced", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_contests_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_contests")),
     )
     op.create_table(
         "credentials",
@@ -144,14 +170,6 @@ def upgrade() -> None:
         sqlite_where=sa.text("labelled_at IS NOT NULL"),
         postgresql_where=sa.text("labelled_at IS NOT NULL"),
     )
-    op.create_index(
-        "ix_items_part_read",
-        "items",
-        ["project_id", "id"],
-        unique=False,
-        sqlite_where=sa.text("claims > 0 AND claims < wanted"),
-        postgresql_where=sa.text("claims > 0 AND claims < wanted"),
-    )
     op.create_index(op.f("ix_items_project_id_id"), "items", ["project_id", "id"], unique=False)
     op.create_index(
         "ix_items_taken",
@@ -220,6 +238,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("secret_hash", name=op.f("uq_links_secret_hash")),
     )
     op.create_table(
+        "llms",
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_llms_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_llms")),
+    )
+    op.create_table(
         "members",
         sa.Column("project_id", INTEGER, nullable=False),
         sa.Column("user_id", INTEGER, nullable=False),
@@ -228,6 +257,7 @@ def upgrade() -> None:
         sa.Column("answers", INTEGER, nullable=False),
         sa.Column("corrections", INTEGER, nullable=False),
         sa.Column("corrections_counted_at", INTEGER, nullable=False),
+        sa.Column("part_reads_passed", INTEGER, server_default="0", nullable=False),
         sa.ForeignKeyConstraint(
             ["project_id"], ["projects.id"], name=op.f("fk_members_project_id"), ondelete="CASCADE"
         ),
@@ -235,6 +265,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", "user_id", name=op.f("pk_members")),
     )
     op.create_index(op.f("ix_members_user_id"), "members", ["user_id"], unique=False)
+    op.create_table(
+        "quality",
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("steering", sa.Text(), nullable=False),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("curve", sa.Text(), nullable=False),
+        sa.Column("stop_set", sa.Text(), nullable=True),
+        sa.Column("held_out", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_quality_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("project_id", name=op.f("pk_quality")),
+    )
     op.create_table(
         "rounds",
         sa.Column("id", INTEGER, nullable=False),
@@ -307,6 +350,47 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_table(
+        "gold",
+        sa.Column("item_id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("practice", sa.Boolean(), nullable=False),
+        sa.Column("feedback", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_gold_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"], ["projects.id"], name=op.f("fk_gold_project_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("item_id", name=op.f("pk_gold")),
+    )
+    op.create_index(
+        op.f("ix_gold_project_id_practice_item_id"),
+        "gold",
+        ["project_id", "practice", "item_id"],
+        unique=False,
+    )
+    op.create_table(
+        "part_reads",
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("item_id", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_part_reads_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_part_reads_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_part_reads")),
+        sa.UniqueConstraint("item_id", name=op.f("uq_part_reads_item_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(
+        op.f("ix_part_reads_project_id_id"), "part_reads", ["project_id", "id"], unique=False
+    )
+    op.create_table(
         "queue",
         sa.Column("project_id", INTEGER, nullable=False),
         sa.Column("rank", INTEGER, nullable=False),
@@ -321,6 +405,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", "rank", name=op.f("pk_queue")),
     )
     op.create_index(op.f("ix_queue_item_id"), "queue", ["item_id"], unique=False)
+    op.create_table(
+        "referrals",
+        sa.Column("item_id", INTEGER, autoincrement=False, nullable=False),
+        sa.Column("project_id", INTEGER, nullable=False),
+        sa.Column("concern", sa.Text(), nullable=False),
+        sa.Column("answer_id", INTEGER, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["item_id"], ["items.id"], name=op.f("fk_referrals_item_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+            name=op.f("fk_referrals_project_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("item_id", name=op.f("pk_referrals")),
+    )
+    op.create_index(
+        op.f("ix_referrals_project_id_concern_answer_id"),
+        "referrals",
+        ["project_id", "concern", "answer_id"],
+        unique=False,
+    )
     op.create_table(
         "answers",
         sa.Column("id", INTEGER, nullable=False),

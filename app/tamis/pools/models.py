@@ -70,7 +70,6 @@ ZERO: ColumnElement[int] = literal_column("0")
 
 FRESH = (Item.claims == ZERO) & (Item.wanted > ZERO)
 TAKEN = Item.claims > ZERO
-PART_READ = TAKEN & (Item.claims < Item.wanted)
 EVER_LABELLED = Item.labelled_at.is_not(None)
 
 
@@ -80,5 +79,4 @@ def _partial_index(name: str, where: ColumnElement[bool], *columns: Any) -> Inde
 
 _partial_index("ix_items_fresh", FRESH, Item.draw)
 _partial_index("ix_items_taken", TAKEN, Item.draw)
-_partial_index("ix_items_part_read", PART_READ, Item.id)
 _partial_index("ix_items_labelled", EVER_LABELLED, Item.labelled_at)
