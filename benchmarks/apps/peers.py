@@ -89,7 +89,8 @@ class LabelStudio(Tool):
         self.wait_for_server(self.spawn("label-studio", "start", "--no-browser", *where, *who))
         self.http.headers["Authorization"] = f"Token {token}"
         choices = "".join(f'<Choice value="{label}"/>' for label in LABELS)
-        view = f'<View><Text name="t" value="$text"/><Choices name="c" toName="t">{choices}</Choices></View>'
+        question = f'<Choices name="c" toName="t">{choices}</Choices>'
+        view = f'<View><Text name="t" value="$text"/>{question}</View>'
         project = self.call("POST", "/api/projects", json={"title": "Trial", "label_config": view})
         self.home = f"/api/projects/{project.json()['id']}"
         self.shown = None
