@@ -55,8 +55,8 @@ def test_two_raters_and_a_reviewer_go_through_double_scoring_to_the_export(embed
     rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
     assert [(row["text"], row["label"], row["source"]) for row in rows] == [
         ("Same", "3", "agreement"),
-        ("Adjacent", "3", "agreement"),
-        ("Third read", "4", "agreement"),
+        ("Adjacent", "3", "median"),
+        ("Third read", "4", "median"),
         ("Far apart", "2", "adjudication"),
     ]
 

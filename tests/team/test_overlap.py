@@ -32,16 +32,22 @@ def test_a_second_read_that_is_given_up_reaches_someone_who_had_passed_it(site):
     check_books(project)
 
 
+def test_the_source_tells_agreement_from_a_majority(sqlite_site):
+    project = started(sqlite_site, 2, overlap=3)
+    attach(project, ana=["ok", "ok"], ben=["ok", "toxic"], cy=["ok", "toxic"])
+    assert labels(project) == [("ok", "agreement"), ("toxic", "majority")]
+
+
 def test_a_gap_gets_a_third_read_and_then_a_reviewer(site):
     project = started(site, 3, "essay", scale=[1, 6], overlap=2)
     attach(project, first=[3, 2, 1], second=[4, 5, 5])
-    assert labels(project) == [(4, "agreement"), (None, None), (None, None)]
+    assert labels(project) == [(4, "median"), (None, None), (None, None)]
     assert concerns() == {2: "awaits a read", 3: "awaits a read"}
     assert len(answer_all(site.admin, project, [None, 4, 3])) == 2
-    assert labels(project) == [(4, "agreement"), (4, "agreement"), (None, None)]
+    assert labels(project) == [(4, "median"), (4, "median"), (None, None)]
     assert concerns() == {3: "disagreement"}
     site.admin.change(project, adjacent_scores="lower")
-    assert labels(project)[0] == (3, "agreement")
+    assert labels(project)[0] == (3, "median")
     check_books(project)
 
 

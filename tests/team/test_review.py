@@ -46,7 +46,7 @@ def test_a_flag_after_a_decision_comes_back_and_leaving_it_keeps_the_decision(sq
 def test_an_essay_that_needs_attention_reaches_a_reviewer_even_when_outvoted(sqlite_site):
     project = started(sqlite_site, 1, "essay", scale=[1, 6], overlap=2)
     attach(project, first=["needs attention"], second=[3], third=[3])
-    assert (labels(project), concerns()) == ([(3, "agreement")], {1: "flag"})
+    assert (labels(project), concerns()) == ([(3, "majority")], {1: "flag"})
 
 
 def test_whoever_has_seen_the_answers_gets_no_third_read_and_loses_them_with_the_role(sqlite_site):

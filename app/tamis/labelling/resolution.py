@@ -103,7 +103,7 @@ def _verdict(settings: Settings, item: Item, replies: list[Any]) -> _Verdict:
     if len(values) == 1:
         return _Verdict(values[0], Source.ANSWER, wanted)
     if values and (label := kind.settle(values, settings.adjacent_scores)) is not None:
-        return _Verdict(label, Source.AGREEMENT, wanted)
+        return _Verdict(label, _settled_by(values, label), wanted)
     if item.trusted is not None:
         return _Verdict(item.trusted, Source.IMPORTED, wanted)
     if not values:
@@ -112,6 +112,13 @@ def _verdict(settings: Settings, item: Item, replies: list[Any]) -> _Verdict:
         wanted = max(wanted, 3)
     concern = Concern.AWAITS_READ if len(values) < wanted else Concern.DISAGREEMENT
     return _Verdict(None, None, wanted, concern)
+
+
+def _settled_by(values: list[Value], label: Value) -> Source:
+    votes = values.count(label)
+    if votes == len(values):
+        return Source.AGREEMENT
+    return Source.MAJORITY if 2 * votes > len(values) else Source.MEDIAN
 
 
 def _is_flagged(settings: Settings, replies: list[Any]) -> bool:

@@ -13,8 +13,16 @@ class Source(StrEnum):
 
     ANSWER = "answer"
     AGREEMENT = "agreement"
+    """Several answers, all the same."""
+    MAJORITY = "majority"
+    MEDIAN = "median"
+    """Of scores on which no majority agrees. The project's rule chooses between two adjacent."""
     ADJUDICATION = "adjudication"
     IMPORTED = "imported"
+
+
+FROM_READS = (Source.ANSWER, Source.AGREEMENT, Source.MAJORITY, Source.MEDIAN)
+"""The sources that a later answer can still change."""
 
 
 class Import(Base):

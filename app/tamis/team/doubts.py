@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from tamis.kinds import Value
 from tamis.labelling.models import Assignment, Purpose, State
-from tamis.pools.models import EVER_LABELLED, Item, Source
+from tamis.pools.models import EVER_LABELLED, FROM_READS, Item, Source
 from tamis.projects.models import Project
 from tamis.quality.service import held_out_predictions
 from tamis.rounds.suggestions import Suggestions
@@ -58,7 +58,7 @@ def _answered_labels(db: Session, project: Project) -> list[tuple[int, Value, st
     return [
         (id_, label, source)
         for id_, label, source, draw in rows.all()
-        if source in (Source.ANSWER, Source.AGREEMENT) and start <= draw < end and trains(label)
+        if source in FROM_READS and start <= draw < end and trains(label)
     ]
 
 

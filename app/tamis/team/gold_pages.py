@@ -4,7 +4,7 @@ from fastapi import Form, Response
 
 from tamis.labelling.answers import label_directly
 from tamis.labelling.leases import lock_for_labelling
-from tamis.pools.models import Item, Source
+from tamis.pools.models import FROM_READS, Item
 from tamis.team import gold
 from tamis.web.access import Access, ProjectVisit
 from tamis.web.rendering import go_back
@@ -24,7 +24,7 @@ def mark_gold(
     gold.mark(visit.db, project, item_id, practice=practice, feedback=feedback)
     item = visit.get(Item, item_id)
     # The reviewer vouches for the label, so that no annotator can change it afterwards.
-    if item.source in (Source.ANSWER, Source.AGREEMENT):
+    if item.source in FROM_READS:
         label_directly(visit.db, visit.member, item_id, item.label)
     return go_back(visit)
 
