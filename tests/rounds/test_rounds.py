@@ -7,8 +7,8 @@ from sqlalchemy import select
 from tamis.database.engine import reading, writing
 from tamis.jobs import leases
 from tamis.jobs.models import Worker
-from tamis.kinds.base import name_key
 from tamis.labelling.models import Assignment, Purpose
+from tamis.names import name_key
 from tamis.pools.models import Item
 from tamis.projects.models import Project
 from tamis_workers import rounds as round_job

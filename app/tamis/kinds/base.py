@@ -8,8 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from tamis.errors import TamisError
 from tamis.learning.task import Array, Task
-from tamis.names import name_key as name_key
-from tamis.names import quoted
+from tamis.names import name_key, quoted
 
 Value = Any
 """As in the API: a label name, a score, `{trait: score}`, or a list of `[start, end, type]`."""

@@ -7,8 +7,8 @@ from tamis.errors import NotFound, TamisError
 from tamis.formats.columns import ROLES
 from tamis.jobs.models import JobState
 from tamis.jobs.service import unserved_queues
-from tamis.kinds.base import name_key
 from tamis.kinds.scores import whole_number
+from tamis.names import name_key
 from tamis.pools import bad_rows, imports
 from tamis.pools.models import Import
 from tamis.pools.plan import LabelUse, Plan

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from tamis.accounts.models import User
 from tamis.errors import TamisError
-from tamis.kinds.base import name_key
+from tamis.names import name_key
 from tamis.pools import slices
 from tamis.projects.locking import lock
 from tamis.projects.members import join

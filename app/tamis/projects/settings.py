@@ -8,13 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from tamis.config import config
 from tamis.errors import TamisError
 from tamis.kinds import Kind, kind_of
-from tamis.kinds.base import name_key
 from tamis.kinds.presets import PRESETS
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.method import Method
 from tamis.learning.options import look_up
 from tamis.learning.strategies.table import STRATEGIES
 from tamis.learning.task import Task
+from tamis.names import name_key
 
 Name = Annotated[
     str,
