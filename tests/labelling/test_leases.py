@@ -192,3 +192,9 @@ def test_counts_and_overlap_hold_under_any_order_of_actions(site, seed):
     counts = site.admin.project(project)
     assert counts["answers"] == sum(a.state == "answered" for a in assignments) > 0
     check_books(project)
+
+
+def test_an_assignment_hides_a_wikis_citation_needed_tag(sqlite_site):
+    project = sqlite_site.admin.create("citation")
+    sqlite_site.admin.load(project, [{"text": "A claim.", "section": "Life", "footnote": "tagged"}])
+    assert sqlite_site.admin.next(project)["item"]["context"] == {"section": "Life"}

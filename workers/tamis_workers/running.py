@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
@@ -74,6 +75,20 @@ class Run:
         with writing() as db:
             yield db, lock(db, self.project_id)
             self.report(db, **fields)
+
+    @contextmanager
+    def writing_file(self, path: Path) -> Iterator[IO[bytes]]:
+        """The file appears whole, and only if the job is still ours."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{self.job.claim}.part")
+        try:
+            with draft.open("wb") as file:
+                yield file
+            with writing() as db:
+                self.report(db)
+                draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def run_claimed(job: Job) -> None:

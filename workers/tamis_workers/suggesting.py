@@ -11,7 +11,7 @@ from sqlalchemy import select
 from tamis.config import config
 from tamis.database.engine import reading
 from tamis.errors import TamisError
-from tamis.formats.columns import guess_roles
+from tamis.formats.columns import CONTEXT_ROLES, guess_roles
 from tamis.formats.read import open_table
 from tamis.formats.table import BadRow, ReadOptions, Row
 from tamis.learning.task import Passage, Progress, ignore_progress
@@ -21,7 +21,6 @@ from tamis_workers.pool_view import feature_store, fetch_passages
 from tamis_workers.predictor import Predictor, Suggestion
 
 _ADDED = ("suggestion", "confidence")
-_CONTEXT = ("previous", "next", "section", "article")
 _ROWS_AT_ONCE = 1024
 
 
@@ -101,7 +100,7 @@ def suggest_for_file(
         text = row.cells.get(text_column) if isinstance(row, Row) else None
         if isinstance(row, BadRow) or text is None or not str(text).strip():
             return None
-        context = {role: row.cells.get(roles.get(role, "")) for role in _CONTEXT}
+        context = {role: row.cells.get(roles.get(role, "")) for role in CONTEXT_ROLES}
         return Passage(str(text), {role: str(cell) for role, cell in context.items() if cell})
 
     def line_of(row: Row | BadRow, suggestion: Suggestion | None) -> list[Any]:

@@ -75,7 +75,7 @@ def import_file(
     job = _see_through(job)
     folder = imports.folder_of(found, upload)
     if bad_rows and faulty.exist(folder):
-        _save(bad_rows, "csv", *faulty.table(folder))
+        save_to(bad_rows, "csv", *faulty.table(folder))
     if job.state != JobState.DONE:
         raise TamisError(job.error or "The import was cancelled.")
     print("Added {new:,}, already here {already_here:,}, skipped {bad:,}.".format(**job.result))
@@ -130,10 +130,10 @@ def export(
     with reading() as db:
         found = _project(db, project)
     format = format or file.suffix.removeprefix(".").lower() or "jsonl"
-    _save(file, format, *table(found, "answers" if answers else "labels", format))
+    save_to(file, format, *table(found, "answers" if answers else "labels", format))
 
 
-def _save(path: Path, format: str, columns: list[str], batches: Any) -> None:
+def save_to(path: Path, format: str, columns: list[str], batches: Any) -> None:
     """A file gets its name only once it is whole."""
     if str(path) == "-":
         notes = save_table(sys.stdout.buffer, format, columns, batches)

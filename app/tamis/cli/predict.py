@@ -19,12 +19,12 @@ def predict(
     ] = None,
 ) -> None:
     """Add a downloaded model's suggestion and confidence to each row of a file."""
-    from tamis.cli.files import _save
+    from tamis.cli.files import save_to
     from tamis_workers.predictor import open_package
     from tamis_workers.suggesting import suggest_for_file
 
     with open_package(model, encoder) as predictor:
         columns, batches, notes = suggest_for_file(predictor, file, file.name, text_column)
-        _save(out, out.suffix.removeprefix(".").lower() or "jsonl", columns, batches)
+        save_to(out, out.suffix.removeprefix(".").lower() or "jsonl", columns, batches)
         for note in [*notes, *predictor.notes]:
             print(note, file=sys.stderr)

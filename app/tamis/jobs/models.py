@@ -63,6 +63,11 @@ class Job(Base):
     def active(self) -> bool:
         return self.state in ACTIVE
 
+    @property
+    def must_finish(self) -> bool:
+        """It carries out a change that has been made already."""
+        return self.kind in ("forget_item", "apply_rules", "set_aside", "delete_project")
+
 
 class Worker(Base):
     __tablename__ = "workers"

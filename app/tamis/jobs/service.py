@@ -75,8 +75,8 @@ def enqueue_once(
 
 def cancel(db: Session, job: Job) -> None:
     """A job that has begun is left to its worker, which may have something to clean up."""
-    if job.kind == "forget_item":
-        raise Conflict("Erasing cannot be stopped: parts of the text would stay for good.")
+    if job.must_finish:
+        raise Conflict(f"“{job.title}” cannot be stopped: the project would be left half changed.")
     this_job = update(Job).where(Job.id == job.id)
     db.execute(this_job.where(Job.state.in_(ACTIVE)).values(cancel_requested=True))
     db.execute(

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 from fastapi import Response
 from pydantic import BaseModel, Field
 
+from tamis.formats.columns import CONTEXT_ROLES
 from tamis.kinds import Value
 from tamis.labelling import answers, leases
 from tamis.labelling.answers import Reply
@@ -70,9 +71,11 @@ def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut |
         return Response(status_code=204, headers={REASON_HEADER: reason})
     assignment = held[-1 if ahead else 0]
     item = db.get_one(Item, assignment.item_id)
+    # A wiki import also notes citation-needed tags, which would sway the answer.
+    context = {role: value for role, value in (item.context or {}).items() if role in CONTEXT_ROLES}
     return AssignmentOut(
         id=assignment.id,
-        item=ItemOut(external_id=item.external_id, text=item.text, context=item.context or {}),
+        item=ItemOut(external_id=item.external_id, text=item.text, context=context),
         suggestion=assignment.suggestion,
     )
 

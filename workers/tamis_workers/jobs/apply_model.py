@@ -23,7 +23,7 @@ def run(job: Run) -> dict[str, Any]:
         table = suggest_for_file(predictor, folder / UPLOAD, name, progress=job.progress)
     else:
         table = suggest_for_pool(predictor, project, job.progress)
-    with (folder / RESULT).open("wb") as file:
+    with job.writing_file(folder / RESULT) as file:
         notes = save_table(file, format, table.columns, table.batches)
         size = file.tell()
     stem = PurePath(name).stem if name else "pool"

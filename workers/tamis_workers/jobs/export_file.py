@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tamis.database.engine import reading, writing
+from tamis.database.engine import reading
 from tamis.formats.write import WRITERS, save_table
 from tamis.pools import export, export_files
 from tamis.projects.models import Project
@@ -22,18 +22,8 @@ def run(job: Run) -> dict[str, Any]:
             job.progress((done := done + len(batch)) / expected, "")
             yield batch
 
-    path = export_files.path_of(project, job.job)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # A worker that lost this job may still be writing.
-    draft = path.with_suffix(f".{job.job.claim}.part")
-    try:
-        with draft.open("wb") as file:
-            notes = save_table(file, format, columns, watched())
-            size = file.tell()
-        with writing() as db:
-            job.report(db)
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with job.writing_file(export_files.path_of(project, job.job)) as file:
+        notes = save_table(file, format, columns, watched())
+        size = file.tell()
     name = export.file_stem(project, rows) + WRITERS[format].extension
     return {"name": name, "bytes": size, "notes": notes}
