@@ -66,7 +66,7 @@ class Job(Base):
     @property
     def must_finish(self) -> bool:
         """It carries out a change that has been made already."""
-        return self.kind in ("forget_item", "apply_rules", "set_aside", "delete_project")
+        return self.kind in ("forget_item", "apply_rules", "delete_project")
 
 
 class Worker(Base):
