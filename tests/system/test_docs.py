@@ -25,8 +25,9 @@ def blocks(page):
 
 
 def test_the_tested_blocks_run(tmp_path):
-    rows = [row | {"label": true_label(row)} for row in comments(400, wrong_share=0.1)]
-    (tmp_path / "comments.csv").write_bytes(csv_bytes(rows))
+    rows = comments(400, wrong_share=0.1)
+    (tmp_path / "comments.csv").write_bytes(csv_bytes([r | {"Remarks": r["text"]} for r in rows]))
+    (tmp_path / "labelled.csv").write_bytes(csv_bytes([r | {"label": true_label(r)} for r in rows]))
     with Installation(tmp_path, encoder="none") as installation:
         admin = installation.admin()
         admin.load(project := admin.create(), [row | {"id": f"x{row['id']}"} for row in rows[:50]])
@@ -41,7 +42,7 @@ def test_the_tested_blocks_run(tmp_path):
             command = ["sh", "-ec", shell + code] if "sh" in kind else [sys.executable, "-c", code]
             done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True)
             assert done.returncode == 0, (code, done.stderr.decode())
-    assert len(tested) >= 3
+    assert len(tested) >= 6
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

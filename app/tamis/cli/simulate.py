@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import orjson
 import typer
 
+from tamis.config import config
 from tamis.errors import TamisError
 from tamis.learning.task import Progress
 
@@ -81,6 +82,7 @@ def simulate(
         {name: value for name, value in given.items() if name in Plan.model_fields}
         | {
             "preset": preset or look_up(RECIPES, recipe or "", "recipe").presets[0],
+            "encoder": encoder or config().encoder,
             "learners": learner or (),
             "strategies": strategy or (),
             "learner_options": _pairs(learner_option),
