@@ -1,6 +1,5 @@
 """Large pools made from a small real file."""
 
-import csv
 import tempfile
 from dataclasses import replace
 from hashlib import blake2b
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.campaign import read_rows
 from tamis.learning.features.extract import extract
 from tamis.learning.features.store import FeatureStore
 from tamis.learning.task import Passage
@@ -15,10 +15,9 @@ from tamis.learning.task import Passage
 _ENCODED = 4096
 
 
-def repeated(path, count):
+def repeated(path, count, preset="classification"):
     """The file's rows over and over, each made distinct by a number. Ids run from 1."""
-    with path.open(encoding="utf-8", newline="") as file:
-        real = list(csv.DictReader(file))[:_ENCODED]
+    real = read_rows(path, preset)[:_ENCODED]
     return [
         (row := real[n % len(real)]) | {"id": str(n + 1), "text": f"{row['text']} {n + 1}"}
         for n in range(count)

@@ -1,0 +1,253 @@
+"""One project on a real server, used in every way. Each part yields (what, figure) pairs."""
+
+import gc
+import io
+import os
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import orjson
+
+from benchmarks.apps.pools import copy_features
+from benchmarks.campaign import project_settings
+from tamis.database.engine import reading, writing
+from tamis.formats.write import save_table
+from tamis.jobs.queues import Queue
+from tamis.jobs.service import active_jobs, cancel, live_workers
+from tamis.labelling.outside import add_answers
+from tamis.pools.export import formats_for
+from tamis.projects.locking import lock
+from tamis.projects.models import Project
+from tests.client import Client
+from tests.servers import wait_until
+
+PARTS = ("answers", "rounds", "crowd", "pages", "exports", "imports", "busy")
+
+_PAGES = (
+    *("", "/label", "/quality", "/model", "/data", "/people", "/people/2", "/items", "/items/7"),
+    *("/items?q=que", "/items?q=th", "/items?show=disagreement", "/items?show=doubt"),
+    *("/review", "/review?list=second-look", "/review/decide", "/settings", "/settings/labels"),
+)
+_OWN_PAGES = {
+    "moderation": ("/items?show=corrected",),
+    "essay": ("/essay", "/essay?show=all"),
+    "citation": ("/citation",),
+}
+_OWN_COLUMNS = {"moderation": ("given",), "citation": ("article", "section", "previous", "next")}
+
+
+def seconds(action):
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def _percentile_99(times):
+    return float(np.quantile(times, 0.99)) * 1000
+
+
+class PlainClient(Client):
+    """Lighter than httpx, since the clients share their cores with the server."""
+
+    def __init__(self, person):
+        url = person.http.base_url
+        self._connection = HTTPConnection(url.host, url.port)
+        self._headers = {
+            "Authorization": person.http.headers["Authorization"],
+            "Content-Type": "application/json",
+        }
+
+    def api(self, method, path, json=None, params=None):
+        self._connection.request(method, f"/api/v1{path}", orjson.dumps(json), self._headers)
+        reply = self._connection.getresponse()
+        content = reply.read()
+        assert reply.status == 200, content
+        return orjson.loads(content)
+
+
+class Trial:
+    def __init__(self, installation, preset, rows):
+        self.installation, self.preset, self.rows = installation, preset, rows
+        self.admin = installation.admin(patience=3600)
+        self.project = self._create()
+        self.home = f"/projects/{self.project}"
+        gc.freeze()  # Or collecting, with a million rows to look through, would be timed too.
+
+    def _create(self, **settings):
+        return self.admin.create(
+            self.preset, **project_settings(self.rows, self.preset), **settings
+        )
+
+    def _stored(self):
+        with reading() as db:
+            return db.get_one(Project, self.project)
+
+    def _file(self, format, count=None):
+        columns, file = ["id", "text", *_OWN_COLUMNS.get(self.preset, ())], io.BytesIO()
+        cells = [[row[name] for name in columns] for row in self.rows[:count]]
+        save_table(file, format, columns, (cells[n : n + 1000] for n in range(0, len(cells), 1000)))
+        return file.getvalue(), f"texts.{format}"
+
+    def _finish(self, job):
+        def is_done():
+            state = self.admin.api("GET", f"/jobs/{job['id']}")
+            assert state["state"] != "failed", state["error"]
+            return state["state"] == "done"
+
+        wait_until(is_done, "the job", seconds=3600, pause=0.02)
+
+    def _import(self, project, format):
+        content, name = self._file(format)
+        return seconds(lambda: self._finish(self.admin.start_import(project, content, name)))
+
+    def _stop_jobs(self, project):
+        def stopped():
+            with writing() as db:
+                lock(db, project)
+                return not [cancel(db, job) for job in active_jobs(db, project)]
+
+        wait_until(stopped, "the jobs to stop", seconds=600)
+
+    def _round(self):
+        taken = seconds(lambda: self._finish(self.admin.api("POST", f"{self.home}/rounds")))
+        self.admin.settle(self.project)
+        return taken
+
+    def _truth(self, assignment):
+        return self.rows[int(assignment["item"]["external_id"]) - 1]["label"]
+
+    def _step(self, person):
+        """Answers the open assignment and gets the next. Returns the seconds that took."""
+        assignment = getattr(person, "holds", None) or person.next(self.project)
+        started = time.perf_counter()
+        person.answer(assignment, self._truth(assignment))
+        person.holds = person.next(self.project)
+        return time.perf_counter() - started
+
+    def load(self):
+        project = self._stored()
+        copy_features(project.folder / "features", project.settings, self.rows)
+        os.sync()
+        yield "Import csv, API (s)", self._import(self.project, "csv")
+        self.admin.settle(self.project)
+
+    def answers(self):
+        times = [self._step(self.admin) for _ in range(min(1000, len(self.rows) // 10))]
+        yield "Answer and next, median (ms)", median(times) * 1000
+        self.admin.settle(self.project)
+
+    def rounds(self):
+        times = []
+        for _ in range(5):
+            for _ in range(5):
+                self._step(self.admin)
+            times.append(self._round())
+        yield "Quick round at 1,000 answers (s)", median(times)
+
+    def crowd(self, size=50, answers_each=20):
+        join = partial(self.installation.colleague, self.admin, self.project)
+        people = [PlainClient(join(f"person {number}")) for number in range(size)]
+
+        def work(person):
+            time.sleep(random.random())
+            times = []
+            for _ in range(answers_each):
+                times.append(self._step(person))
+                time.sleep(max(0, 1 - times[-1]))
+            return times
+
+        with ThreadPoolExecutor(size) as pool:
+            times = np.concatenate(list(pool.map(work, people)))
+        yield f"{size} annotators, 99th percentile (ms)", _percentile_99(times)
+        self.admin.settle(self.project)
+
+    def _store_answers(self):
+        """Up to 100,000 more: two people on each item, each wrong up to one time in ten."""
+        rng, labels = random.Random(0), [row["label"] for row in self.rows[:1000]]
+        labels = [[]] if self.preset == "entities" else labels
+        ids = rng.sample(range(1, len(self.rows) + 1), min(50_000, len(self.rows) // 2))
+        for start in range(0, len(ids), 1000):
+            answers = [
+                (id_, name, rng.choice(labels) if slips else self.rows[id_ - 1]["label"])
+                for id_ in ids[start : start + 1000]
+                for name, slips in (("Ana", rng.random() < 0.1), ("Ben", rng.random() < 0.1))
+            ]
+            with writing() as db:
+                add_answers(db, lock(db, self.project), answers)
+
+    def pages(self):
+        self._store_answers()
+        yield "Quick round with the stored answers (s)", self._round()
+        for page in (*_PAGES, *_OWN_PAGES.get(self.preset, ())):
+            get = partial(self.admin.http.get, self.home + page)
+            times = [seconds(lambda get=get: get().raise_for_status()) for _ in range(3)]
+            yield f"Page {page or '/'}, slowest of 3 (ms)", max(times) * 1000
+
+    def exports(self):
+        def download(query):
+            path = f"/api/v1{self.home}/export?{query}"
+            with self.admin.http.stream("GET", path) as reply:
+                assert sum(map(len, reply.raise_for_status().iter_bytes()))
+
+        def from_page():
+            form = {"rows": "labels", "format": "csv"}
+            self.admin.http.post(f"{self.home}/exports", data=form)
+            self.admin.settle(self.project)
+            self.admin.http.get(f"{self.home}/exports/latest").raise_for_status()
+
+        for format in formats_for(self._stored()):
+            yield f"Export {format}, API (s)", seconds(partial(download, f"format={format}"))
+        yield "Export every answer, API (s)", seconds(partial(download, "rows=answers"))
+        yield "Export csv, page (s)", seconds(from_page)
+        run = self.installation.run
+        yield "Export csv, command (s)", seconds(partial(run, "export", self.project, "out.csv"))
+
+    def imports(self):
+        for format in ("jsonl", "xlsx", "parquet"):
+            yield f"Import {format}, API (s)", self._import(other := self._create(), format)
+            self._stop_jobs(other)
+        content, name = self._file("csv")
+        (self.installation.folder / name).write_bytes(content)
+        command = partial(self.installation.run, "import", other := self._create(), name)
+        yield "Import csv, command (s)", seconds(command)
+        self._stop_jobs(other)
+
+    def _labelling_during(self, project, kind):
+        """Ten answers a second while another project has such a job, for up to 15 seconds."""
+
+        def is_on():
+            with reading() as db:
+                return any(job.kind == kind and job.claim for job in active_jobs(db, project))
+
+        wait_until(is_on, kind, seconds=600, pause=0.02)
+        times = []
+        while len(times) < 150 and (not times or is_on()):
+            times.append(self._step(self.admin))
+            time.sleep(0.1)
+        return _percentile_99(times)
+
+    def busy(self):
+        what = "Answer and next during {}, 99th percentile (ms)".format
+        self.admin.start_import(other := self._create(), *self._file("csv"))
+        yield what("an import"), self._labelling_during(other, "import_file")
+        yield what("encoding"), self._labelling_during(other, "encode")
+        self._stop_jobs(other)
+        self.admin.load(other := self._create(), *self._file("csv", 300))
+        self.admin.label(other, lambda item: self._truth({"item": item}), 200)
+        self.admin.change(other, learner="fine-tune")
+        yield what("fine-tuning"), self._labelling_during(other, "round")
+        self._stop_jobs(other)
+
+    def memory(self):
+        with reading() as db:
+            [quick] = live_workers(db, Queue.QUICK)
+        pids = {"web process": self.installation.web.pid, "quick worker": quick.name.split(":")[-1]}
+        for name, pid in pids.items():
+            status = Path(f"/proc/{pid}/status").read_text()
+            yield f"Peak memory, {name} (MB)", int(status.partition("VmHWM:")[2].split()[0]) / 1024
