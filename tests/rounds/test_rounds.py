@@ -7,10 +7,12 @@ from sqlalchemy import select
 from tamis.database.engine import reading, writing
 from tamis.jobs import leases
 from tamis.jobs.models import Worker
+from tamis.jobs.service import active_jobs
 from tamis.labelling.models import Assignment, Purpose
 from tamis.names import name_key
 from tamis.pools.models import Item
 from tamis.projects.models import Project
+from tamis.rounds.service import serving_round
 from tamis_workers import rounds as round_job
 from tests.comments import comments, true_label
 from tests.tiny_models import tiny_bert
@@ -172,3 +174,15 @@ def test_a_damaged_feature_file_is_rebuilt(sqlite_site):
     shard.write_bytes(shard.read_bytes()[:100])
     admin.round(project)
     assert all(row["suggestion"] for row in admin.export(project))
+
+
+@pytest.mark.parametrize(("took", "rest"), [(0.1, 1), (1, 2.5), (60, 5)])
+def test_a_longer_round_gathers_answers_for_longer(sqlite_site, took, rest):
+    admin = sqlite_site.admin
+    admin.load(project := admin.create(), comments(30))
+    with writing() as db:
+        serving_round(db, db.get_one(Project, project)).seconds = took
+    admin.label(project, true_label, 3)
+    with reading() as db:
+        [job] = active_jobs(db, project)
+    assert (job.due_at - job.created_at).total_seconds() == pytest.approx(rest, abs=0.4)

@@ -12,7 +12,7 @@ from tamis.database.schema import now
 
 SESSION_LIFE = timedelta(days=30)
 
-_HOLDER = (
+HOLDER = (
     select(User)
     .join(Credential)
     .where(
@@ -70,5 +70,6 @@ def revoke_token(db: Session, user: User, token_id: int) -> None:
     db.execute(delete(Credential).where(Credential.id == token_id, Credential.user_id == user.id))
 
 
-def holder_of(db: Session, secret: str, *, is_token: bool) -> User | None:
-    return db.scalar(_HOLDER, {"secret_hash": digest(secret), "is_token": is_token, "now": now()})
+def presented(secret: str, *, is_token: bool) -> dict[str, object]:
+    """The parameters of `HOLDER`."""
+    return {"secret_hash": digest(secret), "is_token": is_token, "now": now()}

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import cache
+from threading import Lock
 
 from pwdlib import PasswordHash
 from sqlalchemy import delete, or_, select
@@ -16,6 +17,8 @@ from tamis.names import name_key
 SHORTEST_PASSWORD = 10
 
 _ARGON2 = PasswordHash.recommended()
+# A hash takes 64 MB and four threads, and a whole team may sign in at nine o'clock.
+_HASHING = Lock()
 _THROTTLE_WINDOW = timedelta(minutes=15)
 # The wider limits stop spraying, yet one stranger cannot lock a colleague out.
 _TRIES_PER_NAME_AND_ADDRESS, _TRIES_PER_NAME_OR_ADDRESS = 5, 50
@@ -47,7 +50,8 @@ def hash_password(password: str) -> str:
     """Slow on purpose, so call it before the first statement of a transaction."""
     if len(password) < SHORTEST_PASSWORD:
         raise TamisError(f"A password needs at least {SHORTEST_PASSWORD} characters.")
-    return _ARGON2.hash(password)
+    with _HASHING:
+        return _ARGON2.hash(password)
 
 
 def set_password(db: Session, user: User, password_hash: str) -> None:
@@ -57,7 +61,7 @@ def set_password(db: Session, user: User, password_hash: str) -> None:
 
 @cache
 def _decoy_hash() -> str:
-    return _ARGON2.hash(new_secret())
+    return hash_password(new_secret())
 
 
 def check_password(db: Session, name: str, password: str, address: str) -> User:
@@ -68,7 +72,9 @@ def check_password(db: Session, name: str, password: str, address: str) -> User:
     user = find_user(db, name)
     db.commit()
     # An unknown name takes as long as a known one.
-    matches = _ARGON2.verify(password, (user and user.password_hash) or _decoy_hash())
+    stored = (user and user.password_hash) or _decoy_hash()
+    with _HASHING:
+        matches = _ARGON2.verify(password, stored)
     if user is None or user.disabled or not matches:
         raise NotSignedIn("That name and password do not match an account. Check both.")
     db.execute(delete(SignInAttempt).filter_by(name_hash=name_hash, address=address))

@@ -1,5 +1,6 @@
 """Commands that run the server and its workers. Each imports what it needs, to start quickly."""
 
+import gc
 import signal
 import socket
 import sys
@@ -75,6 +76,7 @@ def _serve(host: str, port: int, greeting: Callable[[str], str]) -> None:
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
+        gc.freeze()  # Looking through all the loaded code for garbage would stall a request.
         print(f"Tamis is at {address}. Ctrl+C stops it.\n{greeting(address)}", flush=True)
         uvicorn.Server(options).run([listener])
 

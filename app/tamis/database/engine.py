@@ -3,19 +3,21 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 # The SQLite of many Python builds has a race between writers and checkpoints.
 from pysqlite3 import dbapi2 as sqlite
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import InvalidatePoolError
 from sqlalchemy.orm import Session
 
 from tamis.config import config
 from tamis.errors import Unavailable
 
 _PATIENCE_SECONDS = 30
+_TRUSTED_SECONDS = 1
 _ROWS_PER_INSERT = 250
 
 
@@ -33,13 +35,25 @@ def engine() -> Engine:
     config().data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     url = database_url()
     if url.get_backend_name() != "sqlite":
-        return create_engine(
-            url, pool_pre_ping=True, pool_size=10, connect_args={"connect_timeout": 5}
+        made = create_engine(
+            url, pool_size=10, pool_use_lifo=True, connect_args={"connect_timeout": 5}
         )
+        event.listen(made, "checkin", lambda _, record: record.info.update(used=time.monotonic()))
+        event.listen(made, "checkout", partial(_ping_if_idle, made))
+        return made
     made = create_engine(url, module=sqlite, max_overflow=-1, pool_size=10, pool_use_lifo=True)
     event.listen(made, "connect", _configure_sqlite)
     event.listen(made, "begin", _begin_sqlite)
     return made
+
+
+def _ping_if_idle(made: Engine, driver: Any, record: Any, _proxy: object) -> None:
+    """Pinging a connection that has just worked would add a round trip to every request."""
+    if "used" in record.info and time.monotonic() - record.info["used"] > _TRUSTED_SECONDS:
+        try:
+            made.dialect.do_ping(driver)
+        except made.dialect.loaded_dbapi.Error as error:
+            raise InvalidatePoolError from error
 
 
 def _configure_sqlite(driver: Any, _record: object) -> None:
@@ -76,6 +90,16 @@ def _writer(base: Engine) -> Engine:
 def reading() -> Session:
     """A session that never waits for a writer, and never commits."""
     return Session(engine(), autoflush=False)
+
+
+@cache
+def _glancer(base: Engine) -> Engine:
+    return base if base.name == "sqlite" else base.execution_options(isolation_level="AUTOCOMMIT")
+
+
+def glancing() -> Session:
+    """For one query, without the two round trips that a transaction takes."""
+    return Session(_glancer(engine()), autoflush=False)
 
 
 @contextmanager

@@ -54,6 +54,11 @@ def enqueue(
     return job
 
 
+def waiting_in(db: Session, project_id: int, lane: str) -> Job | None:
+    """It cannot start before this transaction ends."""
+    return db.scalar(_WAITING_IN_LANE, {"lane": f"{project_id}:{lane}"})
+
+
 def enqueue_once(
     db: Session,
     kind: JobKind,
@@ -64,7 +69,7 @@ def enqueue_once(
     delay: float = 0,
 ) -> Job:
     """Merges with a job that is waiting in the same lane."""
-    job = db.scalar(_WAITING_IN_LANE, {"lane": f"{project_id}:{lane}"})
+    job = waiting_in(db, project_id, lane)
     if job is None:
         return enqueue(db, kind, project_id, payload, lane=lane, delay=delay)
     if not delay and job.due_at > now():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from tamis.database.schema import now
@@ -29,6 +29,16 @@ _STATE_AFTER = {
     Action.UNDO: State.OPEN,
 }
 
+# Read anew, since the member may have changed while the request waited for the project's lock.
+_OWN = (
+    select(Assignment, Item, Member)
+    .join(Item, Item.id == Assignment.item_id)
+    .join(Member, Member.project_id == Assignment.project_id)
+    .where(Assignment.id == bindparam("id"), Assignment.project_id == bindparam("project"))
+    .where(Assignment.user_id == bindparam("user"), Member.user_id == Assignment.user_id)
+    .execution_options(populate_existing=True)
+)
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -39,27 +49,23 @@ class Reply:
     revision: int | None = None
 
 
-def own_assignment(db: Session, member: Member, assignment_id: int) -> Assignment:
-    assignment = db.get(Assignment, assignment_id)
-    if (
-        assignment
-        and (assignment.project_id, assignment.user_id) == (member.project_id, member.user_id)
-        # The right to decide ends with the role.
-        and (member.reviews or assignment.purpose != Purpose.ADJUDICATION)
-    ):
-        return assignment
+def own_assignment(db: Session, member: Member, assignment_id: int) -> tuple[Assignment, Item]:
+    whose = {"id": assignment_id, "project": member.project_id, "user": member.user_id}
+    row = db.execute(_OWN, whose).first()
+    # The right to decide ends with the role.
+    if row and (member.reviews or row.Assignment.purpose != Purpose.ADJUDICATION):
+        return row.Assignment, row.Item
     raise NotFound(f"You have no assignment {assignment_id}.")
 
 
 def record(db: Session, member: Member, assignment_id: int, reply: Reply) -> Assignment:
     """Sending the same reply twice stores it once, and a stale revision is ignored."""
     project = lock_for_labelling(db, member.project_id)
-    assignment = own_assignment(db, member, assignment_id)
+    assignment, item = own_assignment(db, member, assignment_id)
     if reply.revision is not None:
         if assignment.answer_id and reply.revision <= assignment.revision:
             return assignment
         assignment.revision = reply.revision
-    item = db.get_one(Item, assignment.item_id)
     answer = _checked(project, assignment, item, reply)
     if not _repeats(db, assignment, answer):
         _store(db, project, member, [(assignment, item, answer)])
@@ -79,6 +85,7 @@ def label_all_directly(
 ) -> list[Assignment]:
     """The same value for up to a few thousand items, in far fewer queries than one by one."""
     project = lock_for_labelling(db, member.project_id)
+    db.refresh(member)
     refuse_set_aside(member)
     items = items_of(db, project, item_ids)
     assignments = adjudications(db, member, items)
@@ -116,7 +123,6 @@ def _store(
 ) -> None:
     db.add_all(answer for _, _, answer in changes)
     db.flush()
-    db.refresh(member)
     step = 0
     for assignment, item, answer in changes:
         assignment.answer_id = answer.id
@@ -124,8 +130,8 @@ def _store(
         set_state(assignment, item, _next_state(member, assignment, item, Action(answer.action)))
         step += assignment.state == State.ANSWERED
         assignment.expires_at = now() + LEASE
-    _count(db, project, member, step)
     resolve_all(db, project, [item for _, item, _ in changes])
+    _count(db, project, member, step)
     after_labels_changed(db, project)
 
 

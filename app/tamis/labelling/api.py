@@ -59,6 +59,7 @@ class Saved(BaseModel):
 @router.post(
     "/projects/{project_id}/next",
     Access.MEMBER,
+    takes_turns=True,
     response_model=AssignmentOut,
     responses={204: {"description": f"Nothing to hand out; `{REASON_HEADER}` says why."}},
 )
@@ -105,24 +106,24 @@ def _feedback(visit: ProjectVisit, assignment: Assignment) -> Feedback | None:
     )
 
 
-@router.put("/assignments/{assignment_id}/answer", Access.MEMBER)
+@router.put("/assignments/{assignment_id}/answer", Access.MEMBER, takes_turns=True)
 def answer(visit: ProjectVisit, assignment_id: PathId, body: AnswerIn) -> Saved:
     reply = Reply(Action.ANSWER, body.value, rule=body.rule, revision=body.revision)
     return _save(visit, assignment_id, reply)
 
 
-@router.post("/assignments/{assignment_id}/skip", Access.MEMBER)
+@router.post("/assignments/{assignment_id}/skip", Access.MEMBER, takes_turns=True)
 def skip(visit: ProjectVisit, assignment_id: PathId, body: Revised | None = None) -> Saved:
     return _save(visit, assignment_id, Reply(Action.SKIP, revision=body.revision if body else None))
 
 
-@router.post("/assignments/{assignment_id}/flag", Access.MEMBER)
+@router.post("/assignments/{assignment_id}/flag", Access.MEMBER, takes_turns=True)
 def flag(visit: ProjectVisit, assignment_id: PathId, body: FlagIn) -> Saved:
     """Passes the item to the reviewers, with a note."""
     return _save(visit, assignment_id, Reply(Action.FLAG, note=body.note, revision=body.revision))
 
 
-@router.post("/assignments/{assignment_id}/undo", Access.MEMBER)
+@router.post("/assignments/{assignment_id}/undo", Access.MEMBER, takes_turns=True)
 def undo(visit: ProjectVisit, assignment_id: PathId, body: Revised | None = None) -> Saved:
     """Withdraws your answer, skip or flag, and opens the assignment again."""
     return _save(visit, assignment_id, Reply(Action.UNDO, revision=body.revision if body else None))

@@ -17,7 +17,7 @@ def label(visit: ProjectVisit) -> Response:
     return render(visit, "labelling/label.html", mark=controls_mark(visit.project.settings))
 
 
-@router.post("/projects/{project_id}/cards", Access.MEMBER)
+@router.post("/projects/{project_id}/cards", Access.MEMBER, takes_turns=True)
 def cards(visit: ProjectVisit) -> dict[str, Any]:
     db, project, member = visit.db, visit.project, visit.member
     held = leases.hand(db, project.id, member.user_id, size=CARDS_IN_HAND).assignments
@@ -38,7 +38,8 @@ def cards(visit: ProjectVisit) -> dict[str, Any]:
 
 @router.get("/assignments/{assignment_id}/card", Access.MEMBER)
 def reopen(visit: ProjectVisit, assignment_id: PathId) -> dict[str, Any]:
-    return card(visit, answers.own_assignment(visit.db, visit.member, assignment_id))
+    assignment, _ = answers.own_assignment(visit.db, visit.member, assignment_id)
+    return card(visit, assignment)
 
 
 @router.get("/session", Access.SIGNED_IN)

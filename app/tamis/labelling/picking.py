@@ -31,7 +31,13 @@ _copy_taken = exists().where(
     _copy.project_id == Item.project_id, _copy.draw == Item.draw, _copy.claims > ZERO
 )
 
-_LAST_PART_READ = select(func.max(PartRead.id)).where(PartRead.project_id == bindparam("project"))
+# Most projects have neither, and one question then stands in for two searches.
+_PRACTICE_AND_LAST_PART_READ = select(
+    exists().where(Gold.project_id == bindparam("project"), Gold.practice),
+    select(func.max(PartRead.id))
+    .where(PartRead.project_id == bindparam("project"))
+    .scalar_subquery(),
+)
 _SECOND_READ = (
     select(Item, PartRead.id)
     .select_from(PartRead)
@@ -73,9 +79,11 @@ class Pick(NamedTuple):
 def pick(db: Session, project: Project, member: Member) -> Pick | None:
     """Call it under the project's lock."""
     who = {"project": project.id, "user": member.user_id}
-    if item := db.scalar(_GOLD, who | {"practice": True}):
+    has_practice, last_part_read = db.execute(_PRACTICE_AND_LAST_PART_READ, who).one()
+    if has_practice and (item := db.scalar(_GOLD, who | {"practice": True})):
         return Pick(item, Purpose.PRACTICE)
-    work = _second_read(db, member) or next(_picks(db, project, member.user_id), None)
+    work = _second_read(db, member, last_part_read or 0)
+    work = work or next(_picks(db, project, member.user_id), None)
     # A check only ever stands in for real work: one that came after the end would stand out.
     checks = work and random.random() < project.settings.gold_share
     if checks and (item := db.scalar(_GOLD, who | {"practice": False})):
@@ -83,10 +91,9 @@ def pick(db: Session, project: Project, member: Member) -> Pick | None:
     return work
 
 
-def _second_read(db: Session, member: Member) -> Pick | None:
+def _second_read(db: Session, member: Member, last: int) -> Pick | None:
     """Goes on from where the person last stopped, so that no entry is passed over twice."""
     who = {"project": member.project_id, "user": member.user_id}
-    last = db.scalar(_LAST_PART_READ, who) or 0
     if last <= member.part_reads_passed:
         return None
     found = db.execute(_SECOND_READ, who | {"passed": member.part_reads_passed}).first()

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import Form, Response, UploadFile
@@ -41,8 +42,8 @@ def faulty_rows(visit: ProjectVisit, job_id: PathId, format: str = "csv") -> Res
     if job.kind != imports.IMPORT.name:
         raise NotFound(f"Job {job_id} is not an import.")
     upload = visit.get(Import, job.payload["import_id"])
-    table = bad_rows.table(imports.folder_of(visit.project, upload))
-    return table_download(f"{upload.file_name} faulty rows", format, *table)
+    table = partial(bad_rows.table, imports.folder_of(visit.project, upload))
+    return table_download(f"{upload.file_name} faulty rows", format, table)
 
 
 @router.get("/projects/{project_id}/export", Access.ADMIN)
@@ -53,5 +54,7 @@ def export_file(
 
     The header `Tamis-Notes` is a JSON list of what the format could not hold.
     """
-    table = export.table(visit.project, rows, format)
-    return table_download(export.file_stem(visit.project, rows), format, *table)
+    project = visit.project
+    table = partial(export.table, project, rows, format)
+    size = project.items if rows == "labels" else project.answers
+    return table_download(export.file_stem(project, rows), format, table, rows=size)

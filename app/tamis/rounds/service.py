@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from tamis.errors import Conflict
 from tamis.jobs.models import Job, JobState
 from tamis.jobs.queues import Queue
-from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue_once, live_workers
+from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue_once, live_workers, waiting_in
 from tamis.labelling.models import Assignment, State
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis.rounds import contests
@@ -16,8 +16,8 @@ ENCODE = JobKind("encode", Queue.BULK, "Reading the texts")
 QUICK_ROUND = JobKind("round", Queue.QUICK, "Learning from the answers")
 DEEP_ROUND = JobKind("round", Queue.DEEP, "Training a model and choosing items")
 
-# Answers that arrive within this time share one round.
-_GATHER_SECONDS = 1.0
+_LEAST_GATHERING_SECONDS, _MOST_GATHERING_SECONDS = 1.0, 5.0
+_BUSY_SHARE = 0.4
 _STOPPED = Job.state.in_((JobState.FAILED, JobState.CANCELLED))
 
 
@@ -43,9 +43,18 @@ def request_encoding(db: Session, project: Project) -> None:
 def request_round(db: Session, project: Project, *, urgent: bool = True) -> Job:
     """Requests that arrive before the round starts merge into it."""
     kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND
-    delay = 0 if urgent else _GATHER_SECONDS
-    asked = {"labelled": project.labelled}
-    return enqueue_once(db, kind, project.id, asked, lane=f"{kind.queue} round", delay=delay)
+    lane, asked = f"{kind.queue} round", {"labelled": project.labelled}
+    if not urgent and (job := waiting_in(db, project.id, lane)):
+        return job
+    delay = 0 if urgent else _gathering_seconds(db, project)
+    return enqueue_once(db, kind, project.id, asked, lane=lane, delay=delay)
+
+
+def _gathering_seconds(db: Session, project: Project) -> float:
+    """Answers within this time share a round. Rounds with no rest between would slow answering."""
+    serving = serving_round(db, project)
+    wanted = serving.seconds / _BUSY_SHARE if serving else 0
+    return min(max(wanted, _LEAST_GATHERING_SECONDS), _MOST_GATHERING_SECONDS)
 
 
 def forget_stopped_rounds(db: Session, project: Project) -> None:

@@ -114,4 +114,5 @@ def review_cards(
 
 @router.get("/assignments/{assignment_id}/review-card", Access.REVIEWER)
 def reopen(visit: ProjectVisit, assignment_id: PathId) -> dict[str, Any]:
-    return _review_card(visit, answers.own_assignment(visit.db, visit.member, assignment_id), None)
+    assignment, _ = answers.own_assignment(visit.db, visit.member, assignment_id)
+    return _review_card(visit, assignment, None)

@@ -9,10 +9,10 @@ from fastapi import Request
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
-from tamis.accounts.credentials import csrf_token, holder_of
+from tamis.accounts.credentials import HOLDER, csrf_token, presented
 from tamis.accounts.models import User
 from tamis.config import config
-from tamis.database.engine import reading
+from tamis.database.engine import glancing
 from tamis.errors import Forbidden, NotFound, NotSignedIn
 from tamis.jobs.models import Job
 from tamis.labelling.models import Assignment
@@ -77,9 +77,13 @@ class ProjectVisit(UserVisit):
         return row
 
 
-def _membership(project_id: Any) -> Select[Project, Member]:
-    mine = select(Project, Member).join(Member).where(Member.user_id == bindparam("user"))
-    return mine.where(Project.id == project_id, Member.role.is_not(None))
+def _membership(project_id: Any) -> Select[*tuple[Any, ...]]:
+    theirs = (Member.user_id == User.id) & (Member.project_id == project_id)
+    return (
+        HOLDER.add_columns(Member, Project)
+        .outerjoin(Member, theirs & Member.role.is_not(None))
+        .outerjoin(Project, Project.id == Member.project_id)
+    )
 
 
 def _project_of(model: Any) -> Any:
@@ -102,38 +106,39 @@ def bearer_token(request: Request) -> str | None:
 def admit(request: Request, rule: Access) -> Visit:
     """Runs before the body is read, so that strangers cannot make the server store anything."""
     token, cookie = bearer_token(request), request.cookies.get(SESSION_COOKIE)
-    with reading() as db:
-        secret = cookie if token is None else token
-        user = holder_of(db, secret, is_token=token is not None) if secret else None
-        if rule == Access.PUBLIC:
-            return Visit(request, db, user)
-        if user is None:
-            raise NotSignedIn("Sign in, or send a valid API token as “Authorization: Bearer …”.")
-        request.state.user = user
-        if rule in PROJECT_RULES:
-            return ProjectVisit(request, db, user, *_admit_to_project(db, request, user, rule))
-        if rule == Access.SITE_ADMIN and not user.is_admin:
-            raise Forbidden("Only an admin of this installation can do that.")
-        return UserVisit(request, db, user)
+    secret = cookie if token is None else token
+    name, id_ = _subject(request) if rule in PROJECT_RULES else (None, 0)
+    with glancing() as db:
+        who = presented(secret or "", is_token=token is not None) | {"id": id_}
+        row = db.execute(_MEMBERSHIP[name] if name else HOLDER, who).first() if secret else None
+    if rule == Access.PUBLIC:
+        return Visit(request, db, row.User if row else None)
+    if row is None:
+        raise NotSignedIn("Sign in, or send a valid API token as “Authorization: Bearer …”.")
+    user = request.state.user = row.User
+    if name:
+        _check_role(row.Member, rule, name)
+        return ProjectVisit(request, db, user, row.Project, row.Member)
+    if rule == Access.SITE_ADMIN and not user.is_admin:
+        raise Forbidden("Only an admin of this installation can do that.")
+    return UserVisit(request, db, user)
 
 
-def _admit_to_project(
-    db: Session, request: Request, user: User, rule: Access
-) -> tuple[Project, Member]:
+def _subject(request: Request) -> tuple[str, int]:
+    """The path parameter that leads to a project, and its value. No row has the id 0."""
     name = next(name for name in _MEMBERSHIP if name in request.path_params)
     raw = request.path_params[name]
-    row = None
-    if raw.isascii() and raw.isdigit() and len(raw) < 19:
-        row = db.execute(_MEMBERSHIP[name], {"id": int(raw), "user": user.id}).first()
-    if row is None:
+    return name, int(raw) if raw.isascii() and raw.isdigit() and len(raw) < 19 else 0
+
+
+def _check_role(member: Member | None, rule: Access, name: str) -> None:
+    if member is None:
         # The same answer whether it exists or not.
         raise NotFound(f"There is no such {name.removesuffix('_id')} among your projects.")
-    project, member = row
     if rule == Access.ADMIN and not member.administers:
         raise Forbidden("Only this project’s admins can do that.")
     if rule == Access.REVIEWER and not member.reviews:
         raise Forbidden("Only this project’s reviewers and admins can do that.")
-    return project, member
 
 
 async def refuse_forgery(visit: Visit) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from typing import IO
@@ -11,10 +11,12 @@ from urllib.parse import quote
 from fastapi.responses import StreamingResponse
 
 from tamis.config import config
-from tamis.formats.write import Batches, save_table, writer_for
+from tamis.formats.write import save_table, writer_for
 from tamis.formats.writers.cells import chunks_of
+from tamis.web.apart import MakeTable, save_apart
 
 NOTES_HEADER = "Tamis-Notes"
+MOST_ROWS_IN_PLACE = 200_000
 
 _LONGEST_NOTE = 500
 
@@ -47,15 +49,17 @@ def finished_download(
     return response
 
 
-def table_download(
-    name: str, format: str, columns: Sequence[str], batches: Batches
-) -> StreamingResponse:
+def table_download(name: str, format: str, make: MakeTable, *, rows: int = 0) -> StreamingResponse:
+    """`rows` is about how many the table may have."""
     writer = writer_for(format)
     notes: list[str] = []
-    response = finished_download(
-        name + writer.extension,
-        writer.media_type,
-        lambda file: notes.extend(save_table(file, format, columns, batches)),
-    )
+
+    def write(file: IO[bytes]) -> None:
+        if rows > MOST_ROWS_IN_PLACE:
+            notes.extend(save_apart(file, format, make))
+        else:
+            notes.extend(save_table(file, format, *make()))
+
+    response = finished_download(name + writer.extension, writer.media_type, write)
     response.headers[NOTES_HEADER] = json.dumps([note[:_LONGEST_NOTE] for note in notes])
     return response

@@ -6,7 +6,7 @@ commits on the handler's own thread, before any reply is sent.
 
 import inspect
 from collections.abc import Callable, Coroutine
-from functools import partialmethod, wraps
+from functools import partial, partialmethod, wraps
 from typing import Annotated, Any
 
 import orjson
@@ -18,6 +18,7 @@ from starlette.types import Message
 from tamis.config import config
 from tamis.database.engine import reading, writing
 from tamis.web.access import Access, ProjectVisit, Visit, admit, refuse_forgery
+from tamis.web.threads import at_the_door, in_turn
 
 API_PREFIX = "/api/v1"
 
@@ -61,7 +62,7 @@ class GuardedRoute(APIRoute):
             if endpoint.takes_file:
                 most_bytes = config().max_upload_bytes
             request = _BoundedRequest(request, most_bytes)
-            visit = request.state.visit = await run_in_threadpool(admit, request, endpoint.rule)
+            visit = request.state.visit = await at_the_door(partial(admit, request, endpoint.rule))
             if request.method != "GET":
                 await refuse_forgery(visit)
             return await handle(request)
@@ -69,7 +70,7 @@ class GuardedRoute(APIRoute):
         return guarded
 
 
-def _in_transaction(handler: Handler, path: str) -> Any:
+def _in_transaction(handler: Handler, path: str, takes_turns: bool) -> Any:
     signature = inspect.signature(handler)
     parameters = list(signature.parameters.values())[1:]
     keyword = inspect.Parameter.KEYWORD_ONLY
@@ -77,14 +78,18 @@ def _in_transaction(handler: Handler, path: str) -> Any:
     if "{project_id}" in path:
         parameters.append(inspect.Parameter("project_id", keyword, annotation=PathId))
 
-    @wraps(handler)
-    def endpoint(*, request: Request, project_id: int = 0, **arguments: Any) -> Any:
-        visit: Visit = request.state.visit
-        with reading() if request.method == "GET" else writing() as visit.db:
+    def serve(visit: Visit, arguments: dict[str, Any]) -> Any:
+        with reading() if visit.request.method == "GET" else writing() as visit.db:
             visit.db.add_all([visit.user] if visit.user else [])
             if isinstance(visit, ProjectVisit):
                 visit.db.add_all([visit.project, visit.member])
             return handler(visit, **arguments)
+
+    @wraps(handler)
+    async def endpoint(*, request: Request, project_id: int = 0, **arguments: Any) -> Any:
+        visit = request.state.visit
+        work = partial(serve, visit, arguments)
+        return await (in_turn(visit.project.id, work) if takes_turns else run_in_threadpool(work))
 
     endpoint.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return endpoint
@@ -95,10 +100,19 @@ class Router:
         self.routes = APIRouter(route_class=GuardedRoute, **options)
 
     def _route(
-        self, method: str, path: str, rule: Access, *, takes_file: bool = False, **options: Any
+        self,
+        method: str,
+        path: str,
+        rule: Access,
+        *,
+        takes_file: bool = False,
+        takes_turns: bool = False,
+        **options: Any,
     ) -> Callable[[Handler], Handler]:
+        """`takes_turns` is for what a whole team asks of one project at once."""
+
         def register(handler: Handler) -> Handler:
-            endpoint = _in_transaction(handler, path)
+            endpoint = _in_transaction(handler, path, takes_turns)
             endpoint.rule, endpoint.takes_file = rule, takes_file
             self.routes.add_api_route(path, endpoint, methods=[method], **options)
             return handler

@@ -9,7 +9,7 @@ from tamis.web.downloads import table_download
 from tamis.web.rendering import go_back, render
 from tamis.web.routing import page_router
 from tamis.workspaces.ranking import PageNumber, page_of, require_preset
-from tamis.workspaces.worklist import COLUMNS, Part, Worklist, by_article, template_for
+from tamis.workspaces.worklist import Part, Worklist, by_article, template_for
 
 router = page_router()
 
@@ -46,8 +46,9 @@ def worklist(visit: ProjectVisit, show: Part = "all", page: PageNumber = 1) -> R
 @router.get("/projects/{project_id}/citation/download", Access.REVIEWER)
 def download_worklist(visit: ProjectVisit, format: str = "csv") -> Response:
     require_preset(visit.project, "citation")
-    table = Worklist.of(visit.db, visit.project).table()
-    return table_download(f"{visit.project.name} worklist", format, COLUMNS, table)
+    project = visit.project
+    table = Worklist.of(visit.db, project).table
+    return table_download(f"{project.name} worklist", format, table, rows=project.items)
 
 
 @router.post("/projects/{project_id}/citation/template", Access.ADMIN)

@@ -50,8 +50,9 @@ def scores(
 @router.get("/projects/{project_id}/essay/download", Access.ADMIN)
 def download_scores(visit: ProjectVisit, format: str = "csv") -> Response:
     require_preset(visit.project, "essay")
-    columns, batches = EssayScores(visit.db, visit.project).table()
-    return table_download(f"{visit.project.name} scores", format, columns, batches)
+    project = visit.project
+    table = EssayScores(visit.db, project).table
+    return table_download(f"{project.name} scores", format, table, rows=project.items)
 
 
 @router.get("/projects/{project_id}/settings/rubric", Access.ADMIN)

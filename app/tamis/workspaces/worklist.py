@@ -103,8 +103,10 @@ class Worklist:
             for (id_, external_id, text, context, source), chance in zip(rows, chances, strict=True)
         ]
 
-    def table(self) -> Iterator[list[tuple[Any, ...]]]:
-        """The whole list, in `COLUMNS`."""
+    def table(self) -> tuple[Sequence[str], Iterator[list[tuple[Any, ...]]]]:
+        return COLUMNS, self._batches()
+
+    def _batches(self) -> Iterator[list[tuple[Any, ...]]]:
         ids, done = self.ids("all"), 0
         while batch := list(islice(ids, _AT_ONCE)):
             sentences = self.sentences(batch)

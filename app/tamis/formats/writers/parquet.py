@@ -14,7 +14,7 @@ from tamis.formats.writers.cells import as_json, chunks_of
 _SPANS = pa.list_(pa.struct([("start", pa.int64()), ("end", pa.int64()), ("type", pa.string())]))
 _SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _JSON = pa.json_()
-_ROW_GROUP_BYTES = 1 << 25
+_ROW_GROUP_BYTES = 1 << 23
 
 
 def write(columns: Sequence[str], batches: Batches, notes: list[str]) -> Iterator[bytes]:
