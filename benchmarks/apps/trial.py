@@ -32,10 +32,11 @@ PARTS = ("answers", "rounds", "crowd", "pages", "exports", "imports", "busy")
 _PAGES = (
     *("", "/label", "/quality", "/model", "/data", "/people", "/people/2", "/items", "/items/7"),
     *("/items?q=que", "/items?q=th", "/items?show=disagreement", "/items?show=doubt"),
-    *("/review", "/review?list=second-look", "/review/decide", "/settings", "/settings/labels"),
+    *("/review", "/review?list=second-look", "/review/decide", "/settings"),
 )
 _OWN_PAGES = {
-    "moderation": ("/items?show=corrected",),
+    "classification": ("/settings/labels",),
+    "moderation": ("/settings/labels", "/items?show=corrected"),
     "essay": ("/essay", "/essay?show=all"),
     "citation": ("/citation",),
 }
@@ -46,6 +47,10 @@ def seconds(action):
     started = time.perf_counter()
     action()
     return time.perf_counter() - started
+
+
+def _check(reply):
+    assert reply.is_success, f"{reply.url}: {reply.status_code}"
 
 
 def _percentile_99(times):
@@ -186,20 +191,21 @@ class Trial:
         yield "Quick round with the stored answers (s)", self._round()
         for page in (*_PAGES, *_OWN_PAGES.get(self.preset, ())):
             get = partial(self.admin.http.get, self.home + page)
-            times = [seconds(lambda get=get: get().raise_for_status()) for _ in range(3)]
+            times = [seconds(lambda get=get: _check(get())) for _ in range(3)]
             yield f"Page {page or '/'}, slowest of 3 (ms)", max(times) * 1000
 
     def exports(self):
         def download(query):
             path = f"/api/v1{self.home}/export?{query}"
             with self.admin.http.stream("GET", path) as reply:
-                assert sum(map(len, reply.raise_for_status().iter_bytes()))
+                _check(reply)
+                assert sum(map(len, reply.iter_bytes()))
 
         def from_page():
             form = {"rows": "labels", "format": "csv"}
             self.admin.http.post(f"{self.home}/exports", data=form)
             self.admin.settle(self.project)
-            self.admin.http.get(f"{self.home}/exports/latest").raise_for_status()
+            _check(self.admin.http.get(f"{self.home}/exports/latest"))
 
         for format in formats_for(self._stored()):
             yield f"Export {format}, API (s)", seconds(partial(download, f"format={format}"))

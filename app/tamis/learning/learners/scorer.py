@@ -13,7 +13,9 @@ from safetensors.numpy import load_file, save_file
 from tamis.learning.features.pool import Pool
 from tamis.learning.learners import ordinal
 from tamis.learning.learners.gaussian_process import gram, kernel_weights, solve
+from tamis.learning.learners.linear.inputs import presence
 from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGTH, Inputs, sample_of
+from tamis.learning.learners.threads import in_threads
 from tamis.learning.learners.trusted import training_labels
 from tamis.learning.model import Prediction, Training
 from tamis.learning.task import Array, Labels, Rows, Task
@@ -23,7 +25,7 @@ _TUNING_LABELS = 300
 _EXACT_LABELS = 1500
 """More labels are split into groups whose models are averaged (Zhang et al., 2013)."""
 _MOST_LABELS = 15_000
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 512
 
 # Shares of the scores' variance before any label is seen, in the order of `_Group.kernels`:
 # length, curve, surface, embedding, character and word n-grams, offset, noise, given labels' noise.
@@ -146,12 +148,14 @@ def _regress(
 ) -> tuple[Array, Array]:
     """The predictions, and the factor by which each text's novelty widens their error."""
     latent, leverage = np.empty((len(rows), len(regression.bias))), np.empty(len(rows))
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        chunk = slice(start, start + _ROWS_AT_ONCE)
-        dense = inputs.dense(pool, rows[chunk])
-        latent[chunk] = dense @ regression.dense_weights + regression.bias
-        latent[chunk] += inputs.ngrams(pool, rows[chunk]) @ regression.ngram_weights
+    table = inputs.ngram_table(regression.ngram_weights)
+
+    def fill(chunk: slice) -> None:
+        dense, (marks, _) = inputs.dense(pool, rows[chunk]), presence(pool.features, rows[chunk])
+        latent[chunk] = dense @ regression.dense_weights + regression.bias + marks @ table
         leverage[chunk] = np.square(dense[:, : EMBEDDING.start] @ novelty).sum(axis=1)
+
+    in_threads(fill, [slice(n, n + _ROWS_AT_ONCE) for n in range(0, len(rows), _ROWS_AT_ONCE)])
     return latent, np.sqrt(1 + leverage)
 
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from tamis.learning.features.ngrams import CHARACTER_COLUMNS, COLUMNS
 from tamis.learning.features.pool import Pool
 from tamis.learning.features.surface import MEASURES, SIZES
+from tamis.learning.learners.linear.inputs import raw_embedding
 from tamis.learning.task import Array, Rows
 
 _LENGTHS = [MEASURES.index("characters"), MEASURES.index("distinct words")]
@@ -79,7 +80,7 @@ class Inputs:
             surface / len(MEASURES) ** 0.5,
         ]
         if len(self.embedding_centre):
-            embedding = pool.embedding(rows) - self.embedding_centre
+            embedding = raw_embedding(pool.features, rows) - self.embedding_centre
             blocks.append(embedding / (np.linalg.norm(embedding, axis=1, keepdims=True) + 1e-3))
         return np.hstack(blocks)
 
@@ -88,6 +89,12 @@ class Inputs:
         counts = pool.features.ngrams[rows][:, self.columns]
         values = self.column_scale[counts.indices]
         return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+    def ngram_table(self, weights: Array) -> Array:
+        """A row for every n-gram: looking each one up is quicker than picking out the known."""
+        table = np.zeros((COLUMNS, weights.shape[1]), np.float32)
+        table[self.columns] = weights * self.column_scale[:, None]
+        return table
 
 
 def _surface(pool: Pool, rows: Rows) -> Array:

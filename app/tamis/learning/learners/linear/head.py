@@ -9,7 +9,7 @@ from tamis.learning.features.ngrams import COLUMNS
 from tamis.learning.features.pool import Features, Pool
 from tamis.learning.learners.linear.inputs import Scaling, presence, raw_embedding
 from tamis.learning.learners.linear.logistic import logits_of
-from tamis.learning.learners.linear.threads import in_threads
+from tamis.learning.learners.threads import in_threads
 from tamis.learning.task import Array, Rows
 
 _CHUNK = 1024  # Rows whose working copies fit in the processor's cache.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tamis.learning.features.ngrams import CHARACTER_COLUMNS
-from tamis.learning.learners.linear.threads import in_threads
+from tamis.learning.learners.threads import in_threads
 from tamis.learning.task import Array
 
 _MOST_COLUMNS = 100_000
