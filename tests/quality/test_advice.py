@@ -22,14 +22,34 @@ STEADY = [
         ("quick", 80, Yield(50, 2), (True, "yield")),
         ("quick", 80, Yield(50, 3), (True, "stable")),
         ("another", 80, None, (False, "unmeasured")),
-        ("quick", 1000, Yield(50, 30), (True, "finished")),
     ],
 )
 def test_a_steady_model_is_not_the_only_reason(learner, labelled, recent, expected):
     settings = Settings.for_preset("moderation", labels=["calm", "rude"])
-    project = Project(settings=settings, items=1000, footnoted=0, labelled=labelled)
+    project = Project(settings=settings, labelled=labelled)
     report = Report(
         basis=Basis.AUDIT, learner=learner, shape=(2, 0, 0), label_version=1, labels=80, imported=0
     )
     advice = stopping_advice(project, report, STEADY, labelled, recent)
     assert (advice.stop, advice.reason) == expected
+
+
+def test_labels_on_footnoted_sentences_do_not_finish_a_project(site):
+    admin = site.admin
+    project = admin.create("citation")
+    cited = [
+        {"text": f"River {n} is long.", "footnote": "cited", "label": "fine as is"}
+        for n in range(3)
+    ]
+    bare = [{"text": f"Hill {n} is high.", "footnote": "none", "label": ""} for n in range(2)]
+    admin.load(project, cited + bare)
+
+    def finished():
+        return admin.api("GET", f"/projects/{project}/quality")["advice"]["reason"] == "finished"
+
+    for _ in bare:
+        assert not finished()
+        assignment = admin.next(project)
+        assert not finished()
+        admin.answer(assignment, "needs citation")
+    assert finished()

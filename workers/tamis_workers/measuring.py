@@ -18,6 +18,7 @@ from tamis.learning.task import Array, Rows
 from tamis.pools import slices
 from tamis.projects.models import Project
 from tamis.quality.models import QualityRecord
+from tamis.quality.progress import is_finished
 from tamis.quality.report import Basis, Obstacle, Report
 from tamis.quality.service import keep_round
 from tamis.quality.steering import note_queue, wholly_random
@@ -72,8 +73,7 @@ def after_publishing(db: Session, project: Project, new: Round) -> None:
     note_queue(record, new.settings.strategy)
     # Someone may have answered a card from a strategy's queue after the change to random.
     unreserved = report.obstacle == Obstacle.AUDIT_USED_UP and not project.audit_end
-    unfinished = project.labelled < project.items - project.footnoted
-    if unreserved and unfinished and project.settings.strategy == "random":
+    if unreserved and project.settings.strategy == "random" and not is_finished(db, project):
         slices.reserve_audit(db, project)
         if project.audit_end:
             request_round(db, project)

@@ -25,13 +25,14 @@ class Advice:
     sentence: str
 
 
+FINISHED = Advice(True, "finished", "You can stop: every item has a label.")
+
+
 def stopping_advice(
     project: Project, report: Report | None, curve: list[Point], spent: int, recent: Yield | None
 ) -> Advice:
-    """`recent` is given where people check old labels."""
+    """While items are left to label. `recent` is given where people check old labels."""
     settings = project.settings
-    if 0 < project.items - project.footnoted <= project.labelled:
-        return Advice(True, "finished", "You can stop: every item has a label.")
     history = [
         Checkpoint(point.labels, point.estimate, point.stability)
         for point in curve

@@ -1,15 +1,15 @@
-"""How far a project has come. No query here grows with the number of labels."""
+"""How far a project has come. No query here grows with the pool."""
 
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from tamis.kinds import Value
 from tamis.pools import slices
-from tamis.pools.models import EVER_LABELLED, Item, Source
+from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
 from tamis.projects.models import Project
 from tamis.rounds.models import Round
 
@@ -29,6 +29,20 @@ class Stretch(NamedTuple):
 class Yield(NamedTuple):
     reviewed: int
     corrected: int
+
+
+def is_finished(db: Session, project: Project) -> bool:
+    """Whether every item that people are asked about has a label."""
+    if not 0 < project.items - project.footnoted <= project.labelled:
+        return False
+    if not project.footnoted:
+        return True
+    # The count of labels includes those on footnoted sentences, so it settles nothing.
+    unlabelled = select(Item.id).where(
+        Item.project_id == project.id, Item.source.is_(None), func.coalesce(Item.weak, 0) == 0
+    )
+    first = unlabelled.order_by(Item.draw).limit(1)
+    return not any(db.scalar(first.where(indexed)) for indexed in (FRESH, TAKEN))
 
 
 def corrections_by_round(db: Session, project: Project, most: int = 8) -> list[Stretch]:

@@ -8,9 +8,9 @@ from tamis.learning.evaluation.interval import Estimate
 from tamis.learning.evaluation.metrics import METRIC_NAMES
 from tamis.learning.evaluation.scoring import Subgroup
 from tamis.projects.models import Project
-from tamis.quality.advice import Advice, stopping_advice
+from tamis.quality.advice import FINISHED, Advice, stopping_advice
 from tamis.quality.models import QualityRecord
-from tamis.quality.progress import corrections_by_round, recent_yield
+from tamis.quality.progress import corrections_by_round, is_finished, recent_yield
 from tamis.quality.report import Basis, Obstacle, Point, Report
 from tamis.quality.subgroups import subgroups_by_trait
 
@@ -67,11 +67,11 @@ def quality_of(db: Session, project: Project) -> Quality:
     checks_labels = project.given and project.settings.task.kind == "class"
     recent = recent_yield(db, project) if checks_labels else None
     is_moderation = project.settings.preset == "moderation"
-    quality = Quality(
-        metric=METRIC_NAMES[project.settings.task.kind],
-        labels=spent,
-        advice=stopping_advice(project, report, points, spent, recent if is_moderation else None),
-    )
+    if is_finished(db, project):
+        advice = FINISHED
+    else:
+        advice = stopping_advice(project, report, points, spent, recent if is_moderation else None)
+    quality = Quality(metric=METRIC_NAMES[project.settings.task.kind], labels=spent, advice=advice)
     if recent:
         quality.reviews = Reviews(
             wrong_labels_left=report.wrong_labels_left if report else None,
