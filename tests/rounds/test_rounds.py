@@ -14,6 +14,7 @@ from tamis.pools.models import Item
 from tamis.projects.models import Project
 from tamis.rounds.service import serving_round
 from tamis_workers import rounds as round_job
+from tamis_workers.jobs import import_file
 from tests.comments import comments, true_label
 from tests.tiny_models import tiny_bert
 
@@ -78,6 +79,31 @@ def test_an_imported_test_set_and_its_copies_stay_out_of_training(site, trained_
     site.admin.load(project, test_rows, labels_are="test")
     site.admin.load(project, rows[20:])
     assert trained_texts == {row["text"] for row in rows[:15] + rows[25:]}
+
+
+def test_cancelling_a_test_set_gives_back_only_texts_with_no_test_label_left(
+    site, trained_texts, monkeypatch
+):
+    admin, rows = site.admin, comments(20)
+    project = admin.create(audit_share=0)
+
+    def labelled(prefix, rows):
+        return [row | {"id": prefix + str(row["id"]), "label": true_label(row)} for row in rows]
+
+    admin.load(project, rows[:15])
+    admin.load(project, labelled("trusted", rows[15:]), labels_are="trust")
+    admin.load(project, labelled("kept", rows[:5]), labels_are="test")
+    monkeypatch.setattr(import_file, "_SLICE_SECONDS", 0)
+    filler = [rows[0] | {"id": f"x{n}", "text": f"filler {n}", "label": "ok"} for n in range(2000)]
+    job = admin.start_import(project, labelled("gone", rows[3:]) + filler, labels_are="test")
+    site.run_one()
+    with reading() as db:
+        assert db.scalar(select(Item.id).where(Item.draw >= 0)) is None
+    admin.api("POST", f"/jobs/{job['id']}/cancel")
+    trained_texts.clear()
+    assert admin.ended(job)["state"] == "cancelled"
+    admin.settle(project)
+    assert trained_texts == {row["text"] for row in rows[5:]}
 
 
 @pytest.mark.parametrize("settings", [{"audit_share": 0}, {"strategy": "random"}])

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any
 
 import orjson
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tamis.database.engine import copy_rows
@@ -13,8 +13,8 @@ from tamis.database.schema import to_json
 from tamis.kinds import Kind
 from tamis.labelling.outside import add_answers
 from tamis.labelling.resolution import count_label
-from tamis.pools import slices
-from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
+from tamis.pools import held_out, slices
+from tamis.pools.models import Item, Source
 from tamis.pools.plan import Plan
 from tamis.pools.staging import Batch, Checked, settings_for
 from tamis.projects.models import Project
@@ -65,7 +65,12 @@ def insert_batch(
 ) -> None:
     columns, count = dict(batch), len(batch["text"])
     answers = columns.pop("answers")
-    if test_draws := _test_draws(db, project, batch, as_test):
+    test_draws = held_out.draws(db, project)
+    if as_test:
+        new = set(compress(batch["draw"], batch["trusted"]))
+        held_out.hold(db, project, new)
+        test_draws |= new
+    if test_draws:
         columns["draw"] = [slices.held_out(d) if d in test_draws else d for d in batch["draw"]]
     given, trusted, weak = columns["given"], columns["trusted"], columns["weak"]
     if any(trusted):
@@ -93,19 +98,3 @@ def _attach_answers(db: Session, project: Project, by_item: dict[str, list[Any]]
     ids = db.execute(named.where(Item.external_id.in_(by_item))).all()
     answers = [(id_, name, value) for id_, key in sorted(ids) for name, value in by_item[key]]
     add_answers(db, project, answers)
-
-
-def _test_draws(db: Session, project: Project, batch: Batch, as_test: bool) -> set[int]:
-    """The draws of the imported test set. Every copy of its texts joins it."""
-    mine = Item.project_id == project.id
-    earlier = select(Item.draw).where(mine, EVER_LABELLED, Item.draw < 0)
-    draws = set(map(slices.held_out, db.scalars(earlier))) if project.has_test_set else set()
-    if as_test:
-        new = set(compress(batch["draw"], batch["trusted"]))
-        # The two indexed conditions, then the items that were imported with a trusted label.
-        for where in (FRESH, TAKEN, EVER_LABELLED):
-            copies = update(Item).where(mine, where, Item.draw.in_(new))
-            db.execute(copies.values(draw=-1 - Item.draw))
-        draws |= new
-        project.has_test_set = True
-    return draws

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 from tamis.accounts.models import IMPORTED, User
 from tamis.labelling.models import Assignment, State
 from tamis.labelling.resolution import count_label
-from tamis.pools import search
+from tamis.pools import held_out, search
 from tamis.pools.models import Item
 from tamis.projects.models import Member, Project
 
@@ -21,11 +21,12 @@ def remove_unanswered(db: Session, project: Project, import_id: int) -> bool:
         Assignment.user_id == User.id,
         func.substr(User.name_key, 1, len(IMPORTED)) != IMPORTED,
     )
-    doomed = select(Item.id).where(Item.project_id == project.id, Item.import_id == import_id)
+    doomed = select(Item.id, Item.draw).filter_by(project_id=project.id, import_id=import_id)
     newest = doomed.where(~answered).order_by(Item.id.desc()).limit(_REMOVED_AT_ONCE)
-    ids = db.scalars(newest).all()
-    remove_items(db, project, list(ids))
-    return len(ids) == _REMOVED_AT_ONCE
+    items = db.execute(newest).all()
+    remove_items(db, project, [item.id for item in items])
+    held_out.release(db, project, {item.draw for item in items})
+    return len(items) == _REMOVED_AT_ONCE
 
 
 def remove_items(db: Session, project: Project, ids: list[int]) -> None:
