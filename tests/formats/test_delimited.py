@@ -164,7 +164,7 @@ def test_a_foreign_apostrophe_stays():
     [
         (b"", {}, "empty"),
         (b"\n \n", {}, "no rows"),
-        (b"%PDF-1.7\n\xe2\xe3\xcf\xd3\0\0", {}, "pdf"),
+        (b"%PDF-1.7\n\xe2\xe3\xcf\xd3\0\0", {}, "a PDF"),
         (b"text\na", {"encoding": "klingon"}, "not an encoding"),
         (b"text\na", {"encoding": "zlib"}, "not an encoding"),
         (b"text\na", {"delimiter": "::"}, "one character"),

@@ -1,6 +1,7 @@
 import errno
 import gzip
 import json
+import random
 
 import pytest
 
@@ -262,3 +263,48 @@ def test_essays_with_no_text_are_counted(sqlite_site):
     project = sqlite_site.admin.create("essay", scale=[1, 4])
     result = sqlite_site.admin.load(project, b'{"id": 1, "text": "a"}\n{"id": 2}', "a.jsonl")
     assert result["notes"] == ["1 row(s) have no text, and came in as blank essays."]
+
+
+NOISE = random.Random(0).randbytes(5000)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("photo.png", b"\x89PNG\r\n\x1a\n" + NOISE, "a picture"),
+        ("long.pdf", b"%PDF-1.4\n" + b"1 0 obj << >> endobj\n" * 9000 + NOISE, "a PDF"),
+        ("old.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(500) + NOISE, "binary data"),
+        ("renamed.csv", NOISE, "binary data"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_binary_file_is_not_called_an_encoding_fault(sqlite_site, name, content, what):
+    http, project = sqlite_site.admin.http, sqlite_site.admin.create()
+    assert f"The file holds {what}" in refusal(sqlite_site, project, content, name=name)
+    sent = http.post(f"/projects/{project}/imports", files={"file": (name, content)})
+    page = http.get(sent.headers["location"]).text
+    assert f"The file holds {what}" in page
+    assert "encoding" not in page.lower()
+
+
+def test_a_new_project_left_at_its_preview_can_be_resumed_or_dropped(sqlite_site):
+    admin, http = sqlite_site.admin, sqlite_site.admin.http
+
+    def begin():
+        files = {"file": ("talk.csv", csv_bytes(comments(5)))}
+        sent = http.post("/new-project", data={"preset": "classification"}, files=files)
+        return sent.headers["location"].partition("/imports")[0], sent.headers["location"]
+
+    home, preview = begin()
+    assert http.get(home).headers["location"] == preview
+    assert f"{home}/abandon" in http.get(preview).text
+    assert http.post(f"{home}/abandon").headers["location"] == "/"
+    assert "No projects yet" in http.get("/").text
+
+    home, preview = begin()
+    http.post(preview.removesuffix("/preview"), data={"labels": "ok\ntoxic"})
+    assert http.post(f"{home}/abandon").status_code == 409
+    admin.settle(home.rpartition("/")[2])
+    assert http.post(f"{home}/abandon").status_code == 409
+    assert http.get(home).status_code == 200
+    assert "/abandon" not in http.get(f"{home}/data").text

@@ -11,6 +11,10 @@ class FormatError(TamisError):
     """The file as a whole cannot be read."""
 
 
+class NotText(FormatError):
+    """No choice of encoding would help."""
+
+
 class OutsideAnswer(NamedTuple):
     """What one person said in another labelling tool."""
 

@@ -12,7 +12,7 @@ from typing import IO, Any
 import chardet
 
 from tamis.formats.limits import MAX_RECORD, check_record
-from tamis.formats.table import BadRow, FormatError, ReadOptions
+from tamis.formats.table import BadRow, FormatError, NotText, ReadOptions
 
 UNDECODABLE = "\udfff"
 """Stands for bytes that the encoding does not have, until their row is reported."""
@@ -22,6 +22,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
 _OPENING_FENCE = re.compile(r"```\w*(?=[\r\n])")
 _CLOSING_FENCE = re.compile(r"(?<![^\r\n])```\s*\Z")
+_BINARY = {"application/pdf": "a PDF", "image": "a picture", "audio": "sound", "video": "a video"}
 _BLOCK = 1 << 17
 _SAMPLE = 1 << 16
 _SAMPLED_BLOCKS = 2048
@@ -61,11 +62,8 @@ def encoding_of(sample: bytes, options: ReadOptions) -> str:
     found = chardet.detect(
         sample, encoding_era=_ERAS, prefer_superset=not sample.isascii(), compat_names=False
     )
-    if not found["encoding"] and found["mime_type"] != "application/octet-stream":
-        raise FormatError(
-            f"The file holds {found['mime_type']}, which Tamis cannot read. "
-            "Save the texts as CSV, xlsx or JSONL."
-        )
+    if not found["encoding"]:
+        _refuse_binary(sample, str(found["mime_type"]))
     encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
     # One stray byte would otherwise garble every accent of a UTF-8 file.
     if not encoding.startswith("utf") and _is_mostly_utf8(sample):
@@ -74,6 +72,18 @@ def encoding_of(sample: bytes, options: ReadOptions) -> str:
             "Pick utf-8 as its encoding to see which rows to repair."
         )
     return encoding
+
+
+def _refuse_binary(sample: bytes, mime_type: str) -> None:
+    """Control characters alone make a file of no known type, though it may well be text."""
+    unknown = mime_type == "application/octet-stream"
+    if unknown and sample.decode(errors="replace").count("\ufffd") <= len(sample) / 20:
+        return
+    what = _BINARY.get(mime_type) or _BINARY.get(mime_type.partition("/")[0])
+    what = what or ("binary data, such as an old .xls or .doc" if unknown else mime_type)
+    raise NotText(
+        f"The file holds {what}, which Tamis cannot read. Save the texts as CSV, xlsx or JSONL."
+    )
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:
@@ -86,7 +96,8 @@ def _telling_sample(file: IO[bytes]) -> bytes:
     first = block = file.read(_SAMPLE)
     for _ in range(0 if b"\0" in first else _SAMPLED_BLOCKS):
         if not block.isascii():
-            return block + file.read(_SAMPLE)
+            # The first bytes tell a file's type.
+            return (b"" if block is first else first[:64]) + block + file.read(_SAMPLE)
         block = file.read(_SAMPLE)
     return first
 

@@ -58,6 +58,13 @@ def can_start(db: Session, project: Project, upload: Import) -> bool:
     return retry and (folder_of(project, upload) / UPLOAD).exists()
 
 
+def waiting(db: Session, project: Project) -> Import | None:
+    """The latest upload, if it was left at its preview."""
+    mine = select(Import).where(Import.project_id == project.id)
+    last = db.scalar(mine.order_by(Import.id.desc()).limit(1))
+    return last if last and not last.job_id and can_start(db, project, last) else None
+
+
 def start(db: Session, project: Project, upload: Import, plan: Plan) -> Job:
     refuse_archived(db, project.id)
     db.refresh(upload)

@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tamis.errors import NotFound, TamisError
 from tamis.formats.columns import ROLES
+from tamis.formats.table import NotText
 from tamis.jobs.models import JobState
 from tamis.jobs.service import unserved_queues
 from tamis.kinds.scores import whole_number
@@ -74,7 +75,8 @@ def preview_file(
     try:
         seen = preview(path, upload.file_name, plan, project.settings)
     except TamisError as error:
-        return render(visit, "pools/preview.html", upload=upload, plan=plan, unreadable=str(error))
+        fault = {"unreadable": str(error), "is_text": not isinstance(error, NotText)}
+        return render(visit, "pools/preview.html", upload=upload, plan=plan, **fault)
     settings = project.settings
     typed = plan.settings
     # Choosing another column brings its own labels, unless the project has some already.

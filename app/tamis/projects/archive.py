@@ -4,7 +4,7 @@ from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from tamis.accounts.models import Link
-from tamis.errors import TamisError
+from tamis.errors import Conflict, TamisError
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue
 from tamis.names import name_key
@@ -17,6 +17,14 @@ DELETE = JobKind("delete_project", Queue.BULK, "Deleting a project")
 
 def set_archived(db: Session, project_id: int, archived: bool) -> None:
     lock(db, project_id).archived = archived
+
+
+def delete_if_empty(db: Session, project_id: int) -> None:
+    """With no texts to lose, nobody has to type its name."""
+    project = lock(db, project_id)
+    if project.items or active_jobs(db, project_id):
+        raise Conflict("This project is in use by now. Delete it in its settings.")
+    delete_project(db, project_id, project.name)
 
 
 def delete_project(db: Session, project_id: int, typed_name: str) -> None:

@@ -25,3 +25,9 @@ def archive_or_reopen(visit: ProjectVisit, archived: Annotated[bool, Form()]) ->
 def delete_project(visit: ProjectVisit, name: Annotated[str, Form()] = "") -> Response:
     archive.delete_project(visit.db, visit.project.id, name)
     return redirect(visit, "/")
+
+
+@router.post("/projects/{project_id}/abandon", Access.ADMIN)
+def abandon_project(visit: ProjectVisit) -> Response:
+    archive.delete_if_empty(visit.db, visit.project.id)
+    return redirect(visit, "/")

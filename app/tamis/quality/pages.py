@@ -1,6 +1,7 @@
 from fastapi import Response
 
 from tamis.jobs.service import live_workers, notable_jobs, unserved_queues
+from tamis.pools import imports
 from tamis.projects.locking import lock
 from tamis.projects.members import members_of
 from tamis.quality.charts import learning_curve, mix_ups
@@ -20,6 +21,9 @@ def overview(visit: ProjectVisit) -> Response:
     db, project = visit.db, visit.project
     if not visit.member.reviews:
         return redirect(visit, f"/projects/{project.id}/label")
+    being_set_up = visit.member.administers and not (project.items or project.archived)
+    if being_set_up and not visit.is_partial and (upload := imports.waiting(db, project)):
+        return redirect(visit, f"/projects/{project.id}/imports/{upload.id}/preview")
     quality = quality_of(db, project)
     return render(
         visit,
