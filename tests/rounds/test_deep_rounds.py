@@ -1,15 +1,21 @@
 import json
+from concurrent.futures import ThreadPoolExecutor, wait
 from http.server import ThreadingHTTPServer
 from threading import Thread
 
 import numpy as np
 import pytest
 
+from tamis.database.engine import writing
+from tamis.jobs import leases
+from tamis.jobs.models import Worker
+from tamis.jobs.queues import Queue
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.strategies.table import FROM_LEARNER, STRATEGIES
 from tamis.rounds import publishing
 from tamis_workers import pool_view, rounds
 from tamis_workers.neural import llm_endpoint
+from tamis_workers.worker import JobWorker
 from tests.comments import comments, true_label
 from tests.rounds.steps import (
     deep_options,
@@ -55,6 +61,21 @@ def two_rounds(admin, learner, strategy):
 def test_a_deep_method_completes_two_rounds(sqlite_site, learner, strategy):
     two_rounds(sqlite_site.admin, learner, strategy)
     assert {job.queue for job in jobs("round")} == {"deep"}
+
+
+def test_trying_a_deep_model_needs_no_quick_worker(sqlite_site):
+    admin = sqlite_site.admin
+    project = started(admin, learner="fine-tune", learner_options=deep_options())
+    with writing() as db:
+        leases.report_alive(db, Worker(name="w", queues=["bulk"], encodes=False, has_gpu=False))
+    body = {"items": [{"text": "thanks, lovely"}]}
+    with ThreadPoolExecutor(1) as asker:
+        reply = asker.submit(admin.api, "POST", f"/projects/{project}/predict", json=body)
+        bulk = JobWorker([Queue.BULK])
+        while not wait([reply], 0.02).done:
+            for job in bulk.due_jobs():
+                bulk.run_job(job.id)
+    assert reply.result()["predictions"][0]["value"] in ("ok", "toxic")
 
 
 def test_a_deep_method_completes_two_rounds_through_celery(team):

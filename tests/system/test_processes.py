@@ -11,6 +11,7 @@ from tamis.jobs.models import Job
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import live_workers
 from tests.comments import comments, true_label
+from tests.comparisons.test_comparisons import ended, runs_in, send
 from tests.installation import Installation
 from tests.servers import wait_until
 
@@ -103,7 +104,7 @@ def test_two_workers_share_an_encoding_and_one_finishes_it_alone(own_installatio
 
     def count_bulk_workers():
         with reading() as db:
-            return len(live_workers(db, Queue.BULK))
+            return sum(worker.encodes for worker in live_workers(db, Queue.BULK))
 
     def encoders():
         with reading() as db:
@@ -116,3 +117,36 @@ def test_two_workers_share_an_encoding_and_one_finishes_it_alone(own_installatio
     doomed.kill()
     admin.settle(project)
     assert all(row["suggestion"] for row in admin.export(project))
+
+
+@pytest.mark.parametrize("own_installation", ["team"], indirect=True)
+def test_an_import_does_not_wait_for_a_celery_worker_that_is_stuck(own_installation):
+    """Frozen, it is as busy as one that is downloading a model."""
+    admin = own_installation.admin()
+
+    def encoder_is_up():
+        with reading() as db:
+            return any(worker.encodes for worker in live_workers(db, Queue.BULK))
+
+    wait_until(encoder_is_up, "the bulk worker")
+    psutil.Process(own_installation.workers[1].pid).suspend()
+    project = admin.create()
+    assert admin.ended(admin.start_import(project, comments(20)))["state"] == "done"
+    assert admin.next(project)
+
+
+@pytest.mark.parametrize("own_installation", ["team"], indirect=True)
+def test_two_celery_workers_split_a_comparisons_runs(own_installation):
+    installation, admin = own_installation, own_installation.admin()
+    installation.workers += [installation.start_worker("deep") for _ in range(2)]
+
+    def both_are_up():
+        with reading() as db:
+            return len(live_workers(db, Queue.DEEP)) == 2
+
+    wait_until(both_are_up, "both workers")
+    address = send(admin, seeds=5).headers["location"]
+    assert "The verdict" in ended(admin, address)
+    assert len(runs_in(admin, address)) == 10
+    with reading() as db:
+        assert len(set(db.scalars(select(Job.worker).filter_by(kind="comparison_run")))) == 2

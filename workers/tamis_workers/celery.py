@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tamis.jobs.broker import RUN_JOB, announce, celery_app
 from tamis.jobs.queues import Queue
+from tamis_workers.embedded import IMPORTER, supervised_workers
 from tamis_workers.worker import JobWorker, outlasting_the_database
 
 _SWEEP_SECONDS = 0.25
@@ -13,6 +14,11 @@ _ANNOUNCE_AGAIN_SECONDS = 2
 
 
 def work(queues: Sequence[Queue], redis_url: str) -> None:
+    with supervised_workers([IMPORTER] if Queue.BULK in queues else []):
+        _consume(queues, redis_url)
+
+
+def _consume(queues: Sequence[Queue], redis_url: str) -> None:
     worker = JobWorker(queues)
     app = celery_app(redis_url)
 

@@ -18,8 +18,13 @@ from tamis_workers.worker import JobWorker, outlasting_the_database, worker_name
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = {Queue.QUICK: 0.03, Queue.BULK: 0.1, Queue.DEEP: 0.5}
-# Encoding has a process of its own, so that no import waits for a model to download.
-_CREW = ((Queue.QUICK, None), (Queue.BULK, False), (Queue.BULK, True), (Queue.DEEP, None))
+
+Duty = tuple[Queue, bool | None]
+"""A queue, and `JobWorker`'s `encodes`."""
+
+IMPORTER: Duty = (Queue.BULK, False)
+"""It never encodes, so that no import waits for a model to download."""
+_CREW = ((Queue.QUICK, None), IMPORTER, (Queue.BULK, True), (Queue.DEEP, None))
 
 
 def work(queues: Sequence[Queue], encodes: bool | None = None) -> None:
@@ -61,9 +66,9 @@ def _bury(process: BaseProcess, *, blame: bool) -> None:
 
 
 @contextmanager
-def supervised_workers() -> Iterator[None]:
-    """Keeps a worker running for each queue. Jobs can run twice, so they are simply killed."""
-    crew = {duty: _spawn(*duty) for duty in _CREW}
+def supervised_workers(duties: Sequence[Duty] = _CREW) -> Iterator[None]:
+    """Keeps a worker running for each duty. Jobs can run twice, so they are simply killed."""
+    crew = {duty: _spawn(*duty) for duty in duties}
     stopping = threading.Event()
 
     def supervise() -> None:

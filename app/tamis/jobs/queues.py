@@ -3,8 +3,8 @@ from enum import StrEnum
 
 class Queue(StrEnum):
     QUICK = "quick"
-    """Rounds and predictions."""
+    """Quick models' rounds and predictions."""
     BULK = "bulk"
-    """Imports and encoding, in slices of seconds."""
+    """Imports and encoding, in slices of seconds, and deep models' predictions."""
     DEEP = "deep"
     """Fine-tuning, tuning and simulation."""

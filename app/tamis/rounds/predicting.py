@@ -13,11 +13,14 @@ from tamis.errors import TooLarge, Unavailable
 from tamis.jobs.models import Job, JobState
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, enqueue, live_workers
+from tamis.learning.learners.table import LEARNERS
 from tamis.learning.task import Passage
 from tamis.projects.models import Project
 from tamis.rounds.service import serving_model
 
 PREDICT = JobKind("predict", Queue.QUICK, "Trying the model")
+# A network would hold up quick rounds, and on the deep queue it would wait for a whole training.
+_PREDICT_DEEP = JobKind(PREDICT.name, Queue.BULK, PREDICT.title)
 
 _PATIENCE_SECONDS = 120
 
@@ -27,10 +30,10 @@ def predict(db: Session, project: Project, passages: Sequence[Passage]) -> list[
     most = config().max_characters
     if any(len(passage.text) > most for passage in passages):
         raise TooLarge(f"A text may have at most {most:,} characters.")
-    serving_model(db, project)
-    if not live_workers(db, Queue.QUICK):
-        raise Unavailable("No worker is running for the quick queue. Start `tamis worker`.")
-    job_id = enqueue(db, PREDICT, project.id, {"passages": list(map(list, passages))}).id
+    kind = _PREDICT_DEEP if LEARNERS[serving_model(db, project).learner].deep else PREDICT
+    if not live_workers(db, kind.queue):
+        raise Unavailable(f"No worker is running for the {kind.queue} queue. Start `tamis worker`.")
+    job_id = enqueue(db, kind, project.id, {"passages": list(map(list, passages))}).id
     db.commit()
     job = _wait_for(job_id)
     # The texts were only lent.
