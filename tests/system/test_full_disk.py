@@ -1,3 +1,4 @@
+import errno
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,22 @@ def test_an_import_onto_a_full_disk_says_so_and_changes_nothing(sqlite_site):
     (folder / BATCHES).symlink_to("/dev/full")
     assert "The disk is full" in admin.ended(job)["error"]
     assert admin.project(project)["items"] == 0
+
+
+def test_features_that_do_not_fit_say_so_and_are_made_once_there_is_room(sqlite_site, monkeypatch):
+    def full(_arrays):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    admin = sqlite_site.admin
+    project = admin.create("moderation")
+    with monkeypatch.context() as patch:
+        patch.setattr("tamis.learning.features.shard.save", full)
+        admin.load(project, comments(40, wrong_share=0.1))
+    assert "The disk is full" in admin.http.get(f"/projects/{project}").text
+    assert not list((config().project_dir(project) / "features").glob("*/*"))
+    admin.round(project)
+    assert all(row["suggestion"] for row in admin.export(project))
+    assert "The disk is full" not in admin.http.get(f"/projects/{project}").text
 
 
 def test_an_answer_that_does_not_fit_is_refused_and_can_be_sent_again(sqlite_site):

@@ -11,7 +11,6 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from tamis.jobs.service import active_jobs
 from tamis.kinds import Value
 from tamis.learning.features.encoder import NO_ENCODER
 from tamis.learning.learners.table import LEARNERS
@@ -25,7 +24,7 @@ from tamis.projects.settings import Settings
 from tamis.rounds.contests import challenge_if_due
 from tamis.rounds.models import Llm, Round
 from tamis.rounds.publishing import folder_name, publish, unused_folders
-from tamis.rounds.service import request_encoding, request_round, serving_round
+from tamis.rounds.service import features_are_coming, request_encoding, request_round, serving_round
 from tamis.rounds.suggestions import save_suggestions
 from tamis_workers.measuring import after_publishing, measure_round
 from tamis_workers.running import Run
@@ -239,7 +238,7 @@ def _needs_encoding(db: Session, snapshot: Snapshot) -> bool:
     if not snapshot.unencoded:
         return False
     project = snapshot.project
-    if any(job.kind in ("encode", "import_file") for job in active_jobs(db, project.id)):
+    if features_are_coming(db, project):
         return False
     if project.settings.task.kind != "spans":
         return True

@@ -40,6 +40,10 @@ def request_encoding(db: Session, project: Project) -> None:
         enqueue_once(db, ENCODE, project.id, share, lane=f"encode {part + 1} of {parts}")
 
 
+def features_are_coming(db: Session, project: Project) -> bool:
+    return any(job.kind in ("encode", "import_file") for job in active_jobs(db, project.id))
+
+
 def request_round(db: Session, project: Project, *, urgent: bool = True) -> Job:
     """Requests that arrive before the round starts merge into it."""
     kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND

@@ -5,6 +5,7 @@ from typing import Any
 
 from tamis.database.engine import reading
 from tamis.projects.models import Project
+from tamis.rounds.service import features_are_coming, request_encoding
 from tamis_workers.rounds import Setup, play
 from tamis_workers.running import Run
 from tamis_workers.snapshot import take_snapshot
@@ -13,8 +14,19 @@ from tamis_workers.snapshot import take_snapshot
 def run(job: Run) -> dict[str, Any] | None:
     with reading() as db:
         project = db.get_one(Project, job.project_id)
-        if project.encoder_revision is None or project.settings.slow != (job.job.queue == "deep"):
-            return None  # Encoding, or the change of method, asks for a round of its own.
-        setup = Setup.of(db, take_snapshot(db, project), project.settings)
+        if project.settings.slow != (job.job.queue == "deep"):
+            return None  # The change of method asks for a round of its own.
+        encoded = project.encoder_revision is not None
+        setup = Setup.of(db, take_snapshot(db, project), project.settings) if encoded else None
+    if setup is None:
+        _wait_for_features(job)
+        return None
     number = play(job, setup, random.getrandbits(32))
     return {"round": number} if number else None
+
+
+def _wait_for_features(job: Run) -> None:
+    """Encoding asks for a round of its own, but a first one that stopped must begin again."""
+    with job.changing_project() as (db, project):
+        if project.items and not features_are_coming(db, project):
+            request_encoding(db, project)
