@@ -1,6 +1,13 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import select
+
+from tamis.database.engine import reading
+from tamis.jobs import leases
+from tamis.jobs.models import Job
+from tamis_workers.running import run_claimed
 from tests.client import csv_bytes
 from tests.simulation.files import class_rows
 
@@ -43,6 +50,24 @@ def test_celery_workers_run_a_comparison(team):
     assert "script" not in policy
     assert "<b>talk" not in report.text + page
     assert admin.http.get(f"{address}/upload").status_code == 404
+
+
+def test_workers_split_the_runs_and_the_last_to_finish_completes_the_report(sqlite_site):
+    site = sqlite_site
+    address = send(site.admin).headers["location"]
+    site.run_one()
+    with reading() as db:
+        runs = db.scalars(select(Job.id).filter_by(kind="comparison_run")).all()
+    claimed = [leases.claim(job_id, f"worker {job_id}") for job_id in runs]
+    assert len(claimed) == 4
+    assert all(claimed)
+    with ThreadPoolExecutor(3) as workers:
+        list(workers.map(run_claimed, claimed[1:]))
+    site.wait(lambda: not site.worker.due_jobs())
+    assert len(runs_in(site.admin, address)) == 3
+    run_claimed(claimed[0])
+    assert "The verdict" in ended(site.admin, address)
+    assert len(runs_in(site.admin, address)) == 4
 
 
 def test_a_cancelled_comparison_reports_what_it_has_and_resumes(sqlite_site, tmp_path):

@@ -67,6 +67,12 @@ def test_an_upgrade_backs_up_the_embedded_database_first(sqlite_site, monkeypatc
     migrate()
     assert not (config().data_dir / "backups").exists()
     monkeypatch.setattr(ScriptDirectory, "get_heads", lambda self: ["a later one"])
+
+    def ruinous_upgrade(*_):
+        with writing() as db:
+            db.execute(text("DELETE FROM projects"))
+
+    monkeypatch.setattr("alembic.command.upgrade", ruinous_upgrade)
     migrate()
     [copy] = (config().data_dir / "backups").iterdir()
     assert sqlite3.connect(copy).execute("SELECT count(*) FROM answers").fetchone() == (8,)

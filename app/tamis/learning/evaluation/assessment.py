@@ -92,12 +92,8 @@ def assess(
         len(truth),
         observed=metrics.metric(task, truth, values),
     )
-    if task.kind == "score":
-        result = _scores(base, task, truth, values, pool_values, rng)
-    elif task.kind == "class":
-        result = _classes(base, task, truth, values, pool_values, rng)
-    else:
-        result = _spans(base, task, truth, values, pool_values, rng)
+    measure = {"class": _classes, "score": _scores, "spans": _spans}[task.kind]
+    result = measure(base, task, truth, values, pool_values, rng)
     if result.estimate is None:
         return result
     correct = exactly_right(task, truth, values)
