@@ -75,7 +75,10 @@ def preview_file(
     try:
         seen = preview(path, upload.file_name, plan, project.settings)
     except TamisError as error:
-        fault = {"unreadable": str(error), "is_text": not isinstance(error, NotText)}
+        fault: dict[str, Any] = {
+            "unreadable": str(error),
+            "is_text": not isinstance(error, NotText),
+        }
         return render(visit, "pools/preview.html", upload=upload, plan=plan, **fault)
     settings = project.settings
     typed = plan.settings
