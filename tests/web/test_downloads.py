@@ -1,6 +1,12 @@
+import io
+import os
+from functools import partial
+
 import pytest
 
+from tamis.errors import Unavailable
 from tamis.web import downloads
+from tamis.web.apart import save_apart
 
 ROWS = [
     {"id": n, "text": f"Text number {n}, about {'cats' if n % 2 else 'tax'}."} for n in range(12)
@@ -38,3 +44,8 @@ def test_a_refusal_in_the_other_process_keeps_its_words(sqlite_site, monkeypatch
     refusal = admin.http.get(f"/api/v1/projects/{project}/export?format=conll")
     assert refusal.status_code == 422
     assert "conll holds spans only" in refusal.json()["detail"]
+
+
+def test_a_process_that_dies_is_an_error_and_not_a_short_file():
+    with pytest.raises(Unavailable, match="export was stopped"):
+        save_apart(io.BytesIO(), "csv", partial(os._exit, 1))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection
 from typing import IO
 
+from tamis.errors import Unavailable
 from tamis.features import load_models
 from tamis.formats.write import Batches, write_table
 
@@ -19,9 +20,14 @@ def save_apart(file: IO[bytes], format: str, make: MakeTable) -> list[str]:
         with sender:
             child = context.Process(target=_send, args=(sender, format, make), daemon=True)
             child.start()
-        while isinstance(message := receiver.recv(), bytes):
-            file.write(message)
-    child.join()
+        try:
+            while isinstance(message := receiver.recv(), bytes):
+                file.write(message)
+        except EOFError:
+            raise Unavailable("The export was stopped, perhaps for lack of memory.") from None
+        finally:
+            child.kill()
+            child.join()
     if isinstance(message, Exception):
         raise message
     return message

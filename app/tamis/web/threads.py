@@ -3,12 +3,18 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 Result = TypeVar("Result")
 
 _DOOR = ThreadPoolExecutor(2, "door")
-_COUNTERS = [ThreadPoolExecutor(1, f"counter {number}") for number in range(8)]
+
+
+@lru_cache(64)
+def _counter(project_id: int) -> ThreadPoolExecutor:
+    """Its thread ends once it is forgotten and has nothing left to do."""
+    return ThreadPoolExecutor(1, f"project {project_id}")
 
 
 async def at_the_door(work: Callable[[], Result]) -> Result:
@@ -18,5 +24,4 @@ async def at_the_door(work: Callable[[], Result]) -> Result:
 
 async def in_turn(project_id: int, work: Callable[[], Result]) -> Result:
     """For brief work under a project's lock. It is served in order, and waiting costs nothing."""
-    counter = _COUNTERS[project_id % len(_COUNTERS)]
-    return await asyncio.get_running_loop().run_in_executor(counter, work)
+    return await asyncio.get_running_loop().run_in_executor(_counter(project_id), work)

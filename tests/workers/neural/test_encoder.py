@@ -12,7 +12,7 @@ from tamis_workers.neural.encoder import TransformerEncoder, load_encoder
 from tamis_workers.neural.pretrained import ModelUnavailable
 from tests.tiny_models import tiny_bert, tiny_tokenizer
 
-CLASSES = Task("class", "classification")
+CLASSES = Task("class", "moderation")
 SPANS = Task("spans", "entities")
 TEXTS = ["the cat sat", "", "a dog, zq!", "the dog sat", "the cat sat", "北京 👍🏽\r\ncafe\u0301"]
 KNOWN = ["the cat sat dog"]

@@ -124,9 +124,9 @@ def _layers(task: Task, depth: int) -> tuple[list[int], list[int]]:
     middle = round(depth * 2 / 3)
     if task.kind == "spans":
         return [middle], [middle]
-    if task.preset in ("citation", "essay"):
-        return sorted({middle, depth}), []
-    return [depth], []
+    if task.preset == "moderation":  # Its many given labels leave a second layer nothing to add.
+        return [depth], []
+    return sorted({middle, depth}), []
 
 
 def _revision(network: torch.nn.Module, *layers: list[int]) -> str:

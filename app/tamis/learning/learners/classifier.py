@@ -21,7 +21,7 @@ from tamis.learning.task import Labels
 __all__ = ["fit", "load"]
 
 _TOPICAL = Variances(ngrams=5, embedding=2.5, surface=0.1, context=1)
-_STYLISTIC = Variances(ngrams=0.5, embedding=0.5, surface=0.1, context=1)
+_STYLISTIC = Variances(ngrams=0.1, embedding=0.15, surface=0.1, context=1)
 """Whether a sentence needs a source has little to do with its subject."""
 _CORRECTIONS = Variances(ngrams=2, embedding=0.3, surface=0.02, context=0.3)
 
