@@ -74,6 +74,19 @@ def test_an_editor_goes_from_a_dump_to_a_worklist(embedded, open_page):
     first = downloaded(page, page.get_by_role("link", name="Download CSV"))[0]
     assert (first["sentence"], first["listed_by"]) == (sentence, "editor")
 
+    embedded.owner.settle(project)
+    page.reload()
+    page.get_by_role("link", name="Check the model’s picks").click()
+    picks = []
+    for key in "s21":
+        picks.append(shown_text(page))
+        press(page, key)
+    wait_until_saved(page)
+    page.get_by_role("link", name="Worklist").click()
+    rows = downloaded(page, page.get_by_role("link", name="Download CSV"))
+    listed = {row["sentence"]: row["listed_by"] for row in rows}
+    assert [listed.get(pick) for pick in picks] == ["model", None, "editor"]
+
 
 def test_a_rater_goes_from_essays_to_scores(embedded, open_page):
     page = open_page(embedded.owner)

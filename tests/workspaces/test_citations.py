@@ -46,9 +46,21 @@ def test_editors_outrank_the_model_and_footnoted_sentences_stay_out(site):
     assert {row["sentence"] for row in rows[3:]} == unsourced - set(done)
     page = admin.http.get(f"/projects/{project}/citation?show=editors").text
     assert (page.count(">Editor<"), page.count("Model: ")) == (3, 0)
+    assert "The model has read" not in page
 
     done += [assignment["item"]["text"] for assignment in admin.label(project, has_figure)]
     assert sorted(done) == sorted(unsourced)
+
+
+def test_small_chances_are_not_shown_as_none(sqlite_site):
+    admin = sqlite_site.admin
+    project = admin.create("citation", audit_share=0)
+    rows = [{"text": f"Its door {n} is blue.", "label": FINE if n else ""} for n in range(300)]
+    admin.load(project, [*rows, {"text": "Exports rose by half.", "label": NEEDS}])
+    assert float(worklist(admin, project)[1]["chance"]) < 0.005
+    page = admin.http.get(f"/projects/{project}/citation").text
+    assert "Model: under 1%" in page
+    assert "so far: 1. With so few" in page
 
 
 @pytest.mark.parametrize("labels", [["source it", "leave it"], ["source it", "leave it", "cut"]])

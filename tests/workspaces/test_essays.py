@@ -55,6 +55,38 @@ def test_every_essay_gets_a_score_that_says_who_gave_it(site):
     assert "<bdi>empty</bdi>" in admin.http.get(f"/projects/{project}/essay?show=all&page=3").text
 
 
+def test_the_doubtful_essays_come_to_an_end_while_the_model_learns(site):
+    admin = site.admin
+    project = admin.create("essay", scale=[-1, 2], audit_share=0)
+    admin.load(project, [essay(n) for n in range(60)])
+    admin.label(project, lambda item: int(item["external_id"][1:]) % 4 - 1, 20)
+    admin.settle(project)
+    for left in (4, 3, 2, 1):
+        news = admin.http.post(f"/projects/{project}/check/essay/cards").json()
+        doubtful = {i for i, row in scores(admin, project).items() if row["doubtful"] == "yes"}
+        assert len(doubtful) == left
+        assert f"<dd>{left}</dd>" in news["tally"]
+        card = news["cards"][0]
+        n = int(card["text"].split(".")[0].split()[1])
+        assert f"e{n}" in doubtful
+        assert card["value"] is card["suggestion"] is None
+        answer = {"value": n % 4 - 1, "revision": 1}
+        admin.http.put(f"/api/v1/assignments/{card['id']}/answer", json=answer)
+        admin.settle(project)
+    assert admin.http.post(f"/projects/{project}/check/essay/cards").json()["reason"] == "finished"
+    assert "have been read" in admin.http.get(f"/projects/{project}/essay").text
+
+
+def test_an_essay_that_was_only_loaded_for_checking_can_still_be_read(site):
+    admin = site.admin
+    project = admin.create("essay", scale=[-1, 2], audit_share=0)
+    admin.load(project, [essay(n) for n in range(24)])
+    admin.label(project, lambda item: int(item["external_id"][1:]) % 4 - 1, 20)
+    admin.settle(project)
+    assert admin.http.post(f"/projects/{project}/check/essay/cards").json()["cards"]
+    assert len(admin.label(project, lambda _: 0)) == 4
+
+
 def test_the_ranking_is_whole_and_ordered_past_its_head():
     values = np.random.default_rng(0).integers(0, 50, 25_000)
     expected = np.argsort(-values, kind="stable")

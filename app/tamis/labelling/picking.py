@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, exists, func, select
+from sqlalchemy import Select, bindparam, case, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from tamis.kinds import Value
@@ -19,11 +19,16 @@ _VALIDATION_SHARE = 0.25
 # Cards with no suggestion must not give the audit away.
 _BLIND_SHARE = 0.2
 
+_reply = aliased(Assignment)
+_HAS_REPLY = exists().where(_reply.item_id == Assignment.item_id, _reply.answer_id.is_not(None))
 SEEN = exists().where(
     Assignment.item_id == Item.id,
     Assignment.user_id == bindparam("user"),
     # Whoever was shown the answers, as a reviewer, can no longer read it blind.
-    (Assignment.state != State.EXPIRED) | (Assignment.purpose == Purpose.ADJUDICATION),
+    case(
+        (Assignment.purpose == Purpose.ADJUDICATION, _HAS_REPLY),
+        else_=Assignment.state != State.EXPIRED,
+    ),
 )
 _unseen = select(Item).where(Item.project_id == bindparam("project"), ~SEEN).limit(1)
 _copy = aliased(Item)

@@ -7,11 +7,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tamis.kinds import Value
-from tamis.labelling.models import Assignment, Purpose, State
 from tamis.pools.models import EVER_LABELLED, FROM_READS, Item, Source
 from tamis.projects.models import Project
 from tamis.quality.service import held_out_predictions
 from tamis.rounds.suggestions import Suggestions
+from tamis.team.review import left_alone
 
 LATEST_LABELS = 10_000
 
@@ -45,7 +45,7 @@ def doubts(db: Session, project: Project, most: int) -> list[Doubt] | None:
             strength = 1 + confidence if own != label else 1 - confidence
             ranked.append((gap, strength, item_id, value))
     ranked.sort(key=lambda entry: entry[:3], reverse=True)
-    left = _left_alone(db, project)
+    left = left_alone(db, project)
     return [Doubt(id_, value) for _, _, id_, value in ranked if id_ not in left][:most]
 
 
@@ -67,10 +67,3 @@ def _gap(label: Value, value: Value) -> int:
     if isinstance(label, dict):
         return max(_gap(label[trait], value[trait]) for trait in label)
     return abs(label - value) if isinstance(label, int) else 0
-
-
-def _left_alone(db: Session, project: Project) -> set[int]:
-    left = select(Assignment.item_id).filter_by(
-        project_id=project.id, state=State.SKIPPED, purpose=Purpose.ADJUDICATION
-    )
-    return set(db.scalars(left))

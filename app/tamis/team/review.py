@@ -78,6 +78,14 @@ def not_left_by(member: Member) -> ColumnElement[bool]:
     )
 
 
+def left_alone(db: Session, project: Project, by: Member | None = None) -> set[int]:
+    """The items that one reviewer, or any, chose to leave as they were."""
+    left = select(Assignment.item_id).filter_by(
+        project_id=project.id, state=State.SKIPPED, purpose=Purpose.ADJUDICATION
+    )
+    return set(db.scalars(left.filter_by(user_id=by.user_id) if by else left))
+
+
 def hand(
     db: Session, member: Member, candidates: Sequence[int], size: int, start: int | None = None
 ) -> list[Assignment]:

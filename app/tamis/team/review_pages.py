@@ -5,11 +5,11 @@ from sqlalchemy import select
 
 from tamis.database.engine import reading
 from tamis.labelling import answers
-from tamis.labelling.cards import CARDS_IN_HAND, card, controls_mark
-from tamis.labelling.leases import Idle
+from tamis.labelling.cards import card, controls_mark
 from tamis.labelling.models import Assignment
 from tamis.pools.models import Item
 from tamis.team import doubts, gold, review
+from tamis.team.deciding import Start, deal
 from tamis.team.differences import span_differences
 from tamis.team.review import ReviewList
 from tamis.web.access import Access, ProjectVisit
@@ -19,7 +19,6 @@ from tamis.web.routing import PathId, page_router
 router = page_router()
 
 Named = Annotated[ReviewList, Query(alias="list")]
-Start = Annotated[int | None, Query(ge=1, lt=2**63)]
 
 _LISTED = 50
 _GOLD_LISTED = 200
@@ -98,18 +97,10 @@ def review_cards(
         candidates = list(suggested)
     else:
         candidates = review.referred(db, project, name, _LISTED, review.not_left_by(member))
-    held = review.hand(db, member, candidates, CARDS_IN_HAND, start)
-    db.commit()
-    with reading() as visit.db:
-        left = review.counts(visit.db, project).get(name)
-        recent = answers.recent(visit.db, member, decisions=True)
-        return {
-            "cards": [_review_card(visit, a, suggested.get(a.item_id)) for a in held],
-            "reason": None if held else Idle.HELD if candidates else Idle.FINISHED,
-            "tally": fragment(visit, "team/tally.html", left=left),
-            "history": fragment(visit, "labelling/history.html", recent=recent),
-            "mark": controls_mark(project.settings),
-        }
+    left = review.counts(db, project).get(name)
+    return deal(
+        visit, candidates, start, left, lambda v, a: _review_card(v, a, suggested.get(a.item_id))
+    )
 
 
 @router.get("/assignments/{assignment_id}/review-card", Access.REVIEWER)

@@ -1,3 +1,4 @@
+from itertools import islice
 from typing import Annotated
 
 from fastapi import Form, Response
@@ -14,6 +15,7 @@ from tamis.workspaces.worklist import Part, Worklist, by_article, template_for
 router = page_router()
 
 _PAGE_SIZE = 100
+_ENOUGH_EXAMPLES = 10
 
 
 @router.get("/projects/{project_id}/citation", Access.REVIEWER)
@@ -23,6 +25,7 @@ def worklist(visit: ProjectVisit, show: Part = "all", page: PageNumber = 1) -> R
     ids, more = page_of(listed.ids(show), page, _PAGE_SIZE)
     sentences = listed.sentences(ids)
     articles, template = by_article(sentences), template_for(visit.project, sentences)
+    examples = len(list(islice(listed.ids("editors"), _ENOUGH_EXAMPLES)))
     entries = [
         WorklistEntry(
             sentence.place.article, sentence.place.section, sentence.text, sentence.chance
@@ -34,7 +37,8 @@ def worklist(visit: ProjectVisit, show: Part = "all", page: PageNumber = 1) -> R
         visit,
         "workspaces/worklist.html",
         articles=articles,
-        has_model=listed.suggestions is not None,
+        model_has_read=len(listed.suggestions.ids) if listed.suggestions else 0,
+        few_examples=examples if examples < _ENOUGH_EXAMPLES else None,
         wiki_template=template,
         wikitext="".join(worklist_table(entries, template)),
         show=show,

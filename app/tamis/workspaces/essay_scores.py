@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import ceil
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from tamis.database.engine import reading
 from tamis.kinds import Value
+from tamis.labelling.models import Assignment, Purpose, State
 from tamis.learning.task import Array
 from tamis.pools.export import item_batches, original_columns
 from tamis.pools.models import EVER_LABELLED, Item, Source
@@ -49,18 +52,28 @@ class EssayScores:
         return np.sqrt(model.deviation**2 + (model.mean - model.values.astype(np.float32)) ** 2)
 
     @cached_property
-    def _doubt(self) -> tuple[Array, float]:
-        """How unsure the model is of each essay, and where the doubtful ones begin."""
+    def _doubt(self) -> Array:
+        """How unsure the model is of each doubtful essay, and -1 for the others.
+
+        Each one that is checked uses up a place. Otherwise the next most doubtful would move up,
+        and the list would have no end.
+        """
         assert self.suggestions
         spread = self._uncertainty
         doubt = 1 - self.suggestions.confidence if spread is None else spread.max(axis=1)
-        count = max(1, round(len(doubt) * DOUBTFUL_SHARE))
-        return doubt, np.partition(doubt, -count)[-count]
+        with reading() as db:
+            scored, checked = _scored_ids(db, self.project), _count_checked(db, self.project)
+        unscored = np.flatnonzero(~np.isin(self.suggestions.ids, scored))
+        count = min(len(unscored), ceil((len(unscored) + checked) * DOUBTFUL_SHARE) - checked)
+        kept = np.full(len(doubt), -1.0)
+        if count > 0:
+            worst = unscored[np.argpartition(doubt[unscored], -count)[-count:]]
+            kept[worst] = doubt[worst].clip(min=0)
+        return kept
 
     def doubtful_ids(self) -> Iterator[int]:
         if self.suggestions:
-            needs_score = Item.given.is_(None) & (Item.text != "")
-            yield from ranking.unlabelled(self.suggestions.ids, *self._doubt, needs_score)
+            yield from ranking.unlabelled(self.suggestions.ids, self._doubt, 0, Item.text != "")
 
     def essays(self, ids: Sequence[int]) -> list[Essay]:
         return self._essays(ranking.items_in_order(ids, *_READ))
@@ -86,13 +99,12 @@ class EssayScores:
             return Essay(*known, None, condition="blank")
         if place < 0 or self.suggestions is None:
             return Essay(*known, None)
-        doubt, least = self._doubt
         return Essay(
             *known,
             "model",
             self.suggestions.values[place].tolist(),
             uncertainty=() if self._uncertainty is None else self._uncertainty[place].tolist(),
-            doubtful=bool(doubt[place] >= least),
+            doubtful=bool(self._doubt[place] >= 0),
         )
 
     def table(self) -> tuple[list[str], Iterator[list[tuple[Any, ...]]]]:
@@ -125,6 +137,21 @@ class EssayScores:
                 )
                 for row, essay in zip(rows, self._essays(rows), strict=True)
             ]
+
+
+def _scored_ids(db: Session, project: Project) -> list[int]:
+    mine = select(Item.id).where(Item.project_id == project.id)
+    ids = list(db.scalars(mine.where(EVER_LABELLED, Item.source.is_not(None))))
+    return ids + list(db.scalars(mine.where(Item.given.is_not(None)))) if project.given else ids
+
+
+def _count_checked(db: Session, project: Project) -> int:
+    """Unread essays that a reviewer scored on the labelling screen, which sends a revision."""
+    decisions = select(func.count()).select_from(Assignment)
+    decisions = decisions.filter_by(
+        project_id=project.id, state=State.ANSWERED, purpose=Purpose.ADJUDICATION
+    )
+    return db.scalar(decisions.join(Item).where(Assignment.revision > 0, Item.claims == 1)) or 0
 
 
 def all_ids(db: Session, project: Project, start: int, count: int) -> list[int]:
