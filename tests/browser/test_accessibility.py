@@ -79,7 +79,7 @@ def test_the_screens_of_the_other_presets(embedded, open_page):
     )
     page = open_page(embedded.owner)
     found = faults(page, f"{citation}/label", f"{citation}/citation", f"{entities}/label")
-    found += faults(page, f"{essay}/label", f"{essay}/essay")
+    found += faults(page, f"{citation}/check/citation", f"{essay}/label", f"{essay}/essay")
     page.goto(page.locator(".essays a").first.get_attribute("href"))
     expect(page.locator(".rubric")).to_contain_text("A clear position")
     assert not found + faults(page)
