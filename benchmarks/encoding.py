@@ -1,10 +1,10 @@
-"""Times the encoder on the CPU, beside sentence-transformers.
+"""Times the encoder on the CPU, beside sentence-transformers and ONNX Runtime.
 
     python benchmarks/encoding.py comments.csv --peer-python PEER_VENV/bin/python
 
-The peer needs `pip install sentence-transformers` in an environment of its own. Loading and a
-warm-up are not timed. The peer cuts texts at its model's window and Tamis reads them whole, so
-compare on short texts.
+The peers need `pip install sentence-transformers onnxruntime onnx` in an environment of their own.
+Loading and a warm-up are not timed. The peers cut texts at the model's window and Tamis reads them
+whole, so compare on short texts.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -45,12 +46,60 @@ def peer_rates(texts: list[str], options: argparse.Namespace) -> dict[str, float
 
     model = SentenceTransformer(options.model, device="cpu")
     rates = {DEFAULT: rate(model.encode, texts, options)}
+    with tempfile.TemporaryDirectory() as folder:
+        rates |= onnx_rates(model, Path(folder), texts, options)
     precision = "fp32"
     if torch.cpu._is_avx512_bf16_supported():
         model, precision = model.bfloat16(), "bf16"
     for size in (16, 32, 64):
         name = f"sentence-transformers, {precision}, batches of {size}"
         rates[name] = rate(partial(model.encode, batch_size=size), texts, options)
+    return rates
+
+
+class _States(torch.nn.Module):
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.network(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
+def onnx_rates(
+    model: Any, folder: Path, texts: list[str], options: argparse.Namespace
+) -> dict[str, float]:
+    """The same network, exported, on batches of 16 that are sorted by their number of tokens."""
+    from onnxruntime import InferenceSession
+    from onnxruntime.quantization import quantize_dynamic
+
+    names, tokenizer = ["ids", "mask"], model.tokenizer
+    sample = tokenizer(texts[:2], padding=True, return_tensors="pt")
+    torch.onnx.export(
+        _States(model[0].auto_model).eval(),
+        (sample.input_ids, sample.attention_mask),
+        folder / "fp32",
+        input_names=names,
+        dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
+        dynamo=False,
+    )
+    quantize_dynamic(folder / "fp32", folder / "int8", ["MatMul"], per_channel=True)
+
+    def encode(session: Any, texts: list[str]) -> Any:
+        ids = tokenizer(texts, truncation=True).input_ids
+        order, sums = np.argsort(list(map(len, ids))), []
+        for batch in np.array_split(order, -(-len(ids) // 16)):
+            padded = tokenizer.pad({"input_ids": [ids[i] for i in batch]}, return_tensors="np")
+            mask = padded["attention_mask"]
+            [states] = session.run(None, {"ids": padded["input_ids"], "mask": mask})
+            sums.append(np.einsum("btw,bt->bw", states, mask.astype(np.float32)))
+        return torch.from_numpy(np.concatenate(sums)[np.argsort(order)])
+
+    rates, exact = {}, model.encode(texts[:256], convert_to_tensor=True)
+    for precision in ("fp32", "int8"):
+        run = partial(encode, InferenceSession(folder / precision))
+        cosine = torch.cosine_similarity(exact, run(texts[:256])).min()
+        rates[f"ONNX Runtime, {precision}, lowest cosine {cosine:.4f}"] = rate(run, texts, options)
     return rates
 
 
