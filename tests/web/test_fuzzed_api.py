@@ -1,15 +1,27 @@
 """Schemathesis sends what the API's description allows, and what it forbids. No job is run."""
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 from schemathesis import GenerationMode
 
 from tests.comments import comments
 from tests.site import app
 
 
-def test_no_request_gets_a_5xx(site):
+@pytest.fixture
+def same_examples(monkeypatch):
+    """Even when derandomized, Hypothesis draws on the constants of whatever has been imported."""
+    monkeypatch.setattr(providers, "_get_local_constants", Constants)
+    providers.CONSTANTS_CACHE.cache.clear()
+    yield
+    providers.CONSTANTS_CACHE.cache.clear()
+
+
+def test_no_request_gets_a_5xx(site, same_examples):
     admin = site.admin
     admin.load(admin.create(rules=["Be kind"]), comments(30))
     admin.next(1)
@@ -46,4 +58,7 @@ def test_no_request_gets_a_5xx(site):
 
     for operation in sorted(operations, key=lambda operation: operation.method == "delete"):
         fuzz(operation)
+        if operation.path.endswith("/archived"):
+            # Left archived, the project would refuse the later operations at the door.
+            admin.api("PUT", "/projects/1/archived", json={"archived": False})
     assert len(accepted) > len(operations) / 2
