@@ -71,3 +71,12 @@ def test_users_text_stays_text(text):
         html.unescape(str(tag.contents)) for tag in parsed.filter_tags() if tag.tag == "nowiki"
     ]
     assert shown.count(" ".join(text.split())) == 3
+
+
+@pytest.mark.parametrize(
+    ("chance", "shown"), [(0.002, "under 1%"), (0.01, "1%"), (0.99, "99%"), (0.998, "over 99%")]
+)
+def test_no_chance_is_rounded_to_a_certainty(chance, shown):
+    table = "".join(worklist_table([WorklistEntry("Ter", "", "It is long.", chance)], ""))
+    cells = mwparserfromhell.parse(table).filter_tags(matches=lambda tag: tag.tag == "td")
+    assert cells[3].contents.strip() == shown

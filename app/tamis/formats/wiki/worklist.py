@@ -40,11 +40,18 @@ def worklist_table(
             _link(article, "", article),
             _link(article, section, section) if section else "",
             _as_text(sentence),
-            "" if chance is None else f"{chance:.0%}",
+            "" if chance is None else _percent(chance),
             to_paste,
         )
         yield "|-\n" + "".join(f"| {cell}\n" for cell in cells)
     yield "|}\n"
+
+
+def _percent(chance: float) -> str:
+    """No model is certain. The sort value keeps a figure in words in its place."""
+    if chance < 0.01:
+        return 'data-sort-value="0%" | under 1%'
+    return 'data-sort-value="100%" | over 99%' if chance > 0.99 else f"{chance:.0%}"
 
 
 def _as_text(text: str) -> str:
