@@ -134,3 +134,9 @@ def test_a_deep_learner_is_cross_validated_only_on_request(sqlite_site, monkeypa
     assert "Every check" in campaign.page()
     assert "Measure now" not in campaign.page()
     assert "Times" in campaign.page("/quality")
+
+
+def test_the_curve_ends_at_the_latest_figure_and_keeps_its_points_apart(sqlite_site):
+    rows = class_rows(300, (0.7, 0.3))
+    campaign = Campaign(sqlite_site, "classification", rows, labels=LABELS, audit_share=0.5)
+    assert [point["labels"] for point in campaign.label(70, 20, 1)["curve"]] == [70, 91]

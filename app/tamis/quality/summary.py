@@ -7,6 +7,7 @@ from tamis.learning.evaluation.assessment import FEWEST_LABELS, Assessment
 from tamis.learning.evaluation.interval import Estimate
 from tamis.learning.evaluation.metrics import METRIC_NAMES
 from tamis.learning.evaluation.scoring import Subgroup
+from tamis.learning.evaluation.stopping import is_checkpoint
 from tamis.projects.models import Project
 from tamis.quality.advice import FINISHED, Advice, stopping_advice
 from tamis.quality.models import QualityRecord
@@ -100,5 +101,7 @@ def quality_of(db: Session, project: Project) -> Quality:
 
 def _curve(points: list[Point], report: Report) -> list[CurvePoint]:
     figures = [(p.labels, p.estimate) for p in points if p.labels < report.labels]
+    if report.estimate and figures and not is_checkpoint(report.labels, figures[-1][0]):
+        figures.pop()  # The latest figure stands in for a point that is too near it.
     figures.append((report.labels, report.estimate))
     return [CurvePoint(labels=labels, estimate=value) for labels, value in figures if value]
