@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+from tamis.database.engine import reading
+from tamis.jobs.service import active_jobs
 from tamis.pools import inserting, staging
 from tamis_workers.jobs import import_file
 from tests.client import csv_bytes
@@ -308,3 +310,52 @@ def test_a_new_project_left_at_its_preview_can_be_resumed_or_dropped(sqlite_site
     assert http.post(f"{home}/abandon").status_code == 409
     assert http.get(home).status_code == 200
     assert "/abandon" not in http.get(f"{home}/data").text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "offered"),
+    [
+        ("texts.xlsx", b"PK\x03\x04 cut short", False),
+        ("texts.zip", b"PK\x03\x04 cut short", False),
+        ("texts.parquet", b"PAR1 cut short", False),
+        ("texts.json", b"[{", True),
+    ],
+)
+def test_only_unreadable_text_gets_a_choice_of_encoding(sqlite_site, name, content, offered):
+    admin = sqlite_site.admin
+    upload = admin.http.post(f"/projects/{admin.create()}/imports", files={"file": (name, content)})
+    page = admin.http.get(upload.headers["location"]).text
+    assert "Tamis reads:" in page
+    assert ('name="encoding"' in page) == offered
+
+
+def test_an_export_is_marked_once_the_labels_have_changed(sqlite_site):
+    admin = sqlite_site.admin
+    admin.load(project := admin.create(), comments(10))
+    home = f"/projects/{project}"
+    for _ in range(2):
+        admin.http.post(f"{home}/exports", data={"rows": "labels", "format": "csv"})
+        admin.wait(lambda: admin.http.get(f"{home}/exports/latest").is_success)
+        assert f'primary" href="{home}/exports/latest' in admin.http.get(f"{home}/data").text
+        admin.answer(admin.next(project), "ok")
+        page = admin.http.get(f"{home}/data").text
+        assert "Export again" in page
+        assert f'primary" href="{home}/exports/latest' not in page
+
+
+def test_cancelled_encoding_is_shown_and_can_be_resumed(site):
+    admin = site.admin
+    project = admin.create()
+    home = f"/projects/{project}"
+    admin.ended(admin.start_import(project, comments(30)))
+    with reading() as db:
+        (encoding,) = [job for job in active_jobs(db, project) if job.kind == "encode"]
+    admin.api("POST", f"/jobs/{encoding.id}/cancel")
+    page = admin.http.get(home).text
+    assert "Resume reading" in page
+    assert "All caught up" not in page
+
+    assert admin.http.post(f"{home}/encodings").status_code == 303
+    assert "Resume reading" not in admin.http.get(home).text
+    admin.settle(project)
+    assert "All caught up" in admin.http.get(home).text

@@ -47,7 +47,9 @@ def test_labels_on_footnoted_sentences_do_not_finish_a_project(site):
     def finished():
         return admin.api("GET", f"/projects/{project}/quality")["advice"]["reason"] == "finished"
 
-    for _ in bare:
+    for done in range(len(bare)):
+        assert f"{done} of 2 labelled" in admin.http.get("/").text
+        assert f"<dt>Labelled</dt><dd>{done}</dd>" in admin.http.get(f"/projects/{project}").text
         assert not finished()
         assignment = admin.next(project)
         assert not finished()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
+from zipfile import is_zipfile
 
 from tamis.formats.columns import is_answer_export
 from tamis.formats.limits import check_size
@@ -47,6 +48,14 @@ def open_table(path: Path, name: str, options: ReadOptions = _DEFAULTS) -> Itera
     read = resolve_name(f"tamis.formats.{_reader_for(path, name).function}")
     with read(path, name, options) as table:
         yield by_item(table) if is_answer_export(table.columns) else table
+
+
+def has_encoding(path: Path, name: str) -> bool:
+    """Whether a choice of encoding could change how the file is read."""
+    reader = _reader_for(path, name)
+    if reader is READERS["zip"]:
+        return name.strip().lower().endswith(".zip") and is_zipfile(path)
+    return reader is not READERS["parquet"]
 
 
 def _reader_for(path: Path, name: str) -> Reader:

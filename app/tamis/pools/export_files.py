@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from tamis.jobs.models import ACTIVE, Job
+from tamis.jobs.models import ACTIVE, Job, JobState
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, cancel, enqueue
 from tamis.pools import export
@@ -26,6 +26,17 @@ def path_of(project: Project, job: Job) -> Path:
 def latest(db: Session, project: Project) -> Job | None:
     exports = select(Job).where(Job.project_id == project.id, Job.kind == EXPORT.name)
     return db.scalar(exports.order_by(Job.id.desc()).limit(1))
+
+
+def version_of(project: Project) -> list[int]:
+    return [project.pool_version, project.label_version, project.answers]
+
+
+def is_outdated(project: Project, job: Job | None) -> bool:
+    """Whether items, labels or answers have changed since a finished export began."""
+    return bool(
+        job and job.state == JobState.DONE and job.result.get("version") != version_of(project)
+    )
 
 
 def start(db: Session, project: Project, rows: export.Rows, format: str) -> Job:

@@ -19,13 +19,15 @@ router = page_router()
 
 @router.get("/projects/{project_id}/data", Access.ADMIN)
 def data(visit: ProjectVisit) -> Response:
+    latest = export_files.latest(visit.db, visit.project)
     return render(
         visit,
         "pools/data.html",
         block="export_status",
         imports=imports.imports_of(visit.db, visit.project),
         formats=export.formats_for(visit.project),
-        export=export_files.latest(visit.db, visit.project),
+        export=latest,
+        outdated=export_files.is_outdated(visit.project, latest),
         unserved=unserved_queues(visit.db),
     )
 

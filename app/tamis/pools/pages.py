@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tamis.errors import NotFound, TamisError
 from tamis.formats.columns import ROLES
+from tamis.formats.read import has_encoding
 from tamis.formats.table import NotText
 from tamis.jobs.models import JobState
 from tamis.jobs.service import unserved_queues
@@ -77,7 +78,7 @@ def preview_file(
     except TamisError as error:
         fault: dict[str, Any] = {
             "unreadable": str(error),
-            "is_text": not isinstance(error, NotText),
+            "is_text": not isinstance(error, NotText) and has_encoding(path, upload.file_name),
         }
         return render(visit, "pools/preview.html", upload=upload, plan=plan, **fault)
     settings = project.settings

@@ -10,6 +10,7 @@ from tamis.projects import service
 from tamis.projects.members import join
 from tamis.projects.models import Project, Role
 from tamis.projects.settings import Settings
+from tamis.quality.progress import labelled_without_footnote
 from tamis.web.access import Access, UserVisit
 from tamis.web.languages import language_names
 from tamis.web.rendering import redirect, render
@@ -22,7 +23,12 @@ router = page_router()
 def home(visit: UserVisit) -> Response:
     others = service.other_projects(visit.db, visit.user) if visit.user.is_admin else []
     mine = service.projects_of(visit.db, visit.user)
-    return render(visit, "projects/list.html", projects=mine, others=others)
+    done = {
+        project.id: labelled_without_footnote(visit.db, project)
+        for project, member in mine
+        if member.reviews
+    }
+    return render(visit, "projects/list.html", projects=mine, done=done, others=others)
 
 
 @router.get("/new-project", Access.SITE_ADMIN)

@@ -31,6 +31,16 @@ class Yield(NamedTuple):
     corrected: int
 
 
+def labelled_without_footnote(db: Session, project: Project) -> int:
+    """The labelled items among those that people are asked about. It may read every label."""
+    if not (project.footnoted and project.labelled):
+        return project.labelled
+    footnoted = select(func.count()).where(
+        Item.project_id == project.id, EVER_LABELLED, Item.source.is_not(None), Item.weak == 1
+    )
+    return project.labelled - (db.scalar(footnoted) or 0)
+
+
 def is_finished(db: Session, project: Project) -> bool:
     """Whether every item that people are asked about has a label."""
     if not 0 < project.items - project.footnoted <= project.labelled:

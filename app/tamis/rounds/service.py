@@ -1,10 +1,10 @@
 """Decides when to encode and when to run a round."""
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from tamis.errors import Conflict
-from tamis.jobs.models import Job, JobState
+from tamis.jobs.models import ACTIVE, Job, JobState
 from tamis.jobs.queues import Queue
 from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue_once, live_workers, waiting_in
 from tamis.labelling.models import Assignment, State
@@ -38,6 +38,15 @@ def request_encoding(db: Session, project: Project) -> None:
     for part in range(parts):
         share = {"part": part, "parts": parts}
         enqueue_once(db, ENCODE, project.id, share, lane=f"encode {part + 1} of {parts}")
+
+
+def encoding_has_stopped(db: Session, project: Project) -> bool:
+    """Whether a part of the latest encoding failed or was cancelled, and none is under way."""
+    last_in_lane = select(func.max(Job.id)).filter_by(project_id=project.id, kind=ENCODE.name)
+    latest = select(Job).where(Job.id.in_(last_in_lane.group_by(Job.lane))).order_by(Job.id)
+    jobs = db.scalars(latest).all()
+    states = {job.state for job in jobs if job.payload["parts"] == jobs[-1].payload["parts"]}
+    return states.isdisjoint(ACTIVE) and bool(states - {JobState.DONE})
 
 
 def features_are_coming(db: Session, project: Project) -> bool:

@@ -26,4 +26,9 @@ def run(job: Run) -> dict[str, Any]:
         notes = save_table(file, format, columns, watched())
         size = file.tell()
     name = export.file_stem(project, rows) + WRITERS[format].extension
-    return {"name": name, "bytes": size, "notes": notes}
+    return {
+        "name": name,
+        "bytes": size,
+        "notes": notes,
+        "version": export_files.version_of(project),
+    }
