@@ -55,7 +55,7 @@ def test_editors_outrank_the_model_and_footnoted_sentences_stay_out(site):
 def test_small_chances_are_not_shown_as_none(sqlite_site):
     admin = sqlite_site.admin
     project = admin.create("citation", audit_share=0)
-    rows = [{"text": f"Its door {n} is blue.", "label": FINE if n else ""} for n in range(300)]
+    rows = [{"text": f"Its door {n} is blue.", "label": FINE if n else ""} for n in range(900)]
     admin.load(project, [*rows, {"text": "Exports rose by half.", "label": NEEDS}])
     assert float(worklist(admin, project)[1]["chance"]) < 0.005
     page = admin.http.get(f"/projects/{project}/citation").text
