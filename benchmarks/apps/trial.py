@@ -24,6 +24,7 @@ from tamis.labelling.outside import add_answers
 from tamis.pools.export import formats_for
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
+from tamis.rounds.publishing import trail
 from tests.client import Client
 from tests.servers import wait_until
 
@@ -141,6 +142,8 @@ class Trial:
         os.sync()
         yield "Import csv, API (s)", self._import(self.project, "csv")
         self.admin.settle(self.project)
+        with reading() as db:
+            yield "First round after the import (s)", trail(db, self._stored())[0].seconds
 
     def answers(self):
         times = [self._step(self.admin) for _ in range(min(1000, len(self.rows) // 10))]

@@ -69,16 +69,16 @@ def test_a_moderator_goes_from_a_file_to_a_cleaned_file_with_a_colleague(embedde
 def test_a_refused_file_leads_back_to_its_preview(embedded, open_page):
     page = open_page(embedded.owner)
     project = upload(
-        page, "classification", b"words,verdict\nfine day,ok\nyou fool,toxic\nhm,odd\n"
+        page, "classification", b"words,ruling\nfine day,ok\nyou fool,toxic\nhm,odd\n"
     )
-    page.get_by_label("Existing labels").select_option("verdict")
+    page.get_by_label("Existing labels").select_option("ruling")
     expect(page.locator("[name=labels]")).to_have_value("odd\nok\ntoxic")
     page.locator("[name=labels]").fill("ok\ntoxic")
     page.get_by_role("button", name="Import and start").click()
     expect(page.get_by_text("Line 4: “odd” is not one of")).to_be_visible()
     assert embedded.owner.project(project)["labels"] == []
     page.get_by_role("link", name="Back to the preview").click()
-    expect(page.get_by_label("Existing labels")).to_have_value("verdict")
+    expect(page.get_by_label("Existing labels")).to_have_value("ruling")
 
 
 def test_undo_skip_flag_and_history(embedded, desk):
