@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Select, Text, func, select, type_coerce
+from sqlalchemy import ColumnElement, Select, Text, bindparam, func, select, type_coerce
 from sqlalchemy.orm import Session
 
 from tamis.database.schema import to_json
@@ -63,7 +63,7 @@ def find(db: Session, project: Project, filters: Filters, model: Suggestions | N
         ids = _search(db, project, filters)
         end = ids[-1] if len(ids) == _search_size(filters) else None
         within = Item.id.in_(ids)
-    wanted = select(Item.id).where(mine, within, *_conditions(project, filters, first, end))
+    wanted = select(Item.id).where(mine, within, *_conditions(db, project, filters, first, end))
     wanted = wanted.order_by(Item.id)
     if doubts and model:
         found = _doubted(db, wanted, model)[: PAGE_SIZE + 1]
@@ -84,7 +84,7 @@ def _named(db: Session, project: Project, filters: Filters) -> list[Item]:
     item = db.scalar(named)
     if item is None or filters.show == "doubt":
         return []
-    return list(db.scalars(named.where(*_conditions(project, filters, item.id, item.id))))
+    return list(db.scalars(named.where(*_conditions(db, project, filters, item.id, item.id))))
 
 
 def _search_size(filters: Filters) -> int:
@@ -99,7 +99,7 @@ def _search(db: Session, project: Project, filters: Filters) -> list[int]:
 
 
 def _conditions(
-    project: Project, filters: Filters, first: int, end: int | None
+    db: Session, project: Project, filters: Filters, first: int, end: int | None
 ) -> Iterator[ColumnElement[bool]]:
     nearby = Assignment.item_id.between(first, end or 2**62)
     if filters.label:
@@ -118,8 +118,9 @@ def _conditions(
             # Correcting held-out labels only where the model objects would flatter its figure.
             yield Item.label.is_(None) | slices.in_training(project)
         case "disagreement":
-            disputes = disputed(project.settings).where(nearby)
-            yield Item.id.in_(disputes.with_only_columns(Assignment.item_id))
+            # As a subquery, Postgres repeats it for each item of a project that it thinks empty.
+            ids = db.scalars(disputed(project.settings).where(nearby)).all()
+            yield Item.id.in_(bindparam("disputed", ids, expanding=True, literal_execute=True))
 
 
 def _has_label(project: Project, name: str) -> ColumnElement[bool]:
