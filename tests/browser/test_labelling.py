@@ -68,9 +68,7 @@ def test_a_moderator_goes_from_a_file_to_a_cleaned_file_with_a_colleague(embedde
 
 def test_a_refused_file_leads_back_to_its_preview(embedded, open_page):
     page = open_page(embedded.owner)
-    project = upload(
-        page, "classification", b"words,ruling\nfine day,ok\nyou fool,toxic\nhm,odd\n"
-    )
+    project = upload(page, "classification", b"words,ruling\nfine day,ok\nyou fool,toxic\nhm,odd\n")
     page.get_by_label("Existing labels").select_option("ruling")
     expect(page.locator("[name=labels]")).to_have_value("odd\nok\ntoxic")
     page.locator("[name=labels]").fill("ok\ntoxic")
