@@ -161,3 +161,9 @@ def test_an_erased_item_is_gone_from_everywhere(site):
     assert [counts[name] for name in ("items", "answers", "labelled", "corrected")] == [29, 0, 0, 0]
     assert all(row["suggestion"] for row in admin.export(project))
     assert admin.http.get(f"/projects/{project}/items/{item['id']}").status_code == 404
+
+
+def test_with_no_disputes_the_disagreement_filter_finds_nothing(site):
+    site.admin.load(project := site.admin.create(), [{"text": "A fine day."}])
+    page = site.admin.api("GET", f"/projects/{project}/items", params={"show": "disagreement"})
+    assert page["items"] == []
