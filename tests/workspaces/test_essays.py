@@ -55,12 +55,17 @@ def test_every_essay_gets_a_score_that_says_who_gave_it(site):
     assert "<bdi>empty</bdi>" in admin.http.get(f"/projects/{project}/essay?show=all&page=3").text
 
 
-def test_the_doubtful_essays_come_to_an_end_while_the_model_learns(site):
-    admin = site.admin
+def with_20_scored(admin, essays):
     project = admin.create("essay", scale=[-1, 2], audit_share=0)
-    admin.load(project, [essay(n) for n in range(60)])
+    admin.load(project, [essay(n) for n in range(essays)])
     admin.label(project, lambda item: int(item["external_id"][1:]) % 4 - 1, 20)
     admin.settle(project)
+    return project
+
+
+def test_the_doubtful_essays_come_to_an_end_while_the_model_learns(site):
+    admin = site.admin
+    project = with_20_scored(admin, 60)
     for left in (4, 3, 2, 1):
         news = admin.http.post(f"/projects/{project}/check/essay/cards").json()
         doubtful = {i for i, row in scores(admin, project).items() if row["doubtful"] == "yes"}
@@ -79,10 +84,7 @@ def test_the_doubtful_essays_come_to_an_end_while_the_model_learns(site):
 
 def test_an_essay_that_was_only_loaded_for_checking_can_still_be_read(site):
     admin = site.admin
-    project = admin.create("essay", scale=[-1, 2], audit_share=0)
-    admin.load(project, [essay(n) for n in range(24)])
-    admin.label(project, lambda item: int(item["external_id"][1:]) % 4 - 1, 20)
-    admin.settle(project)
+    project = with_20_scored(admin, 24)
     assert admin.http.post(f"/projects/{project}/check/essay/cards").json()["cards"]
     assert len(admin.label(project, lambda _: 0)) == 4
 

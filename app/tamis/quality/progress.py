@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from tamis.kinds import Value
 from tamis.pools import slices
-from tamis.pools.models import EVER_LABELLED, FRESH, TAKEN, Item, Source
+from tamis.pools.models import EVER_LABELLED, Item, Source
 from tamis.projects.models import Project
 from tamis.rounds.models import Round
 
@@ -43,16 +43,9 @@ def labelled_without_footnote(db: Session, project: Project) -> int:
 
 def is_finished(db: Session, project: Project) -> bool:
     """Whether every item that people are asked about has a label."""
-    if not 0 < project.items - project.footnoted <= project.labelled:
-        return False
-    if not project.footnoted:
-        return True
-    # The count of labels includes those on footnoted sentences, so it settles nothing.
-    unlabelled = select(Item.id).where(
-        Item.project_id == project.id, Item.source.is_(None), func.coalesce(Item.weak, 0) == 0
-    )
-    first = unlabelled.order_by(Item.draw).limit(1)
-    return not any(db.scalar(first.where(indexed)) for indexed in (FRESH, TAKEN))
+    asked = project.items - project.footnoted
+    # The running count includes labels on footnoted sentences, so it can only rule this out.
+    return 0 < asked <= project.labelled and asked <= labelled_without_footnote(db, project)
 
 
 def corrections_by_round(db: Session, project: Project, most: int = 8) -> list[Stretch]:

@@ -91,13 +91,14 @@ def review_cards(
 ) -> dict[str, Any]:
     db, project, member = visit.db, visit.project, visit.member
     suggested = {}
-    if name == ReviewList.SECOND_LOOK:
-        with reading() as unlocked:
+    with reading() as unlocked:
+        left = review.counts(unlocked, project).get(name)
+        if name == ReviewList.SECOND_LOOK:
             suggested = dict(doubts.doubts(unlocked, project, _LISTED) or ())
+    if name == ReviewList.SECOND_LOOK:
         candidates = list(suggested)
     else:
         candidates = review.referred(db, project, name, _LISTED, review.not_left_by(member))
-    left = review.counts(db, project).get(name)
     return deal(
         visit, candidates, start, left, lambda v, a: _review_card(v, a, suggested.get(a.item_id))
     )
