@@ -6,7 +6,7 @@ import os
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -30,6 +30,7 @@ from tests.servers import wait_until
 
 PARTS = ("answers", "rounds", "crowd", "pages", "exports", "imports", "busy")
 
+_CROWD, _CROWD_SECONDS = 50, 20
 _PAGES = (
     *("", "/label", "/quality", "/model", "/data", "/people", "/people/2", "/items", "/items/7"),
     *("/items?q=que", "/items?q=th", "/items?show=disagreement", "/items?show=doubt"),
@@ -70,11 +71,26 @@ class PlainClient(Client):
         }
 
     def api(self, method, path, json=None, params=None):
-        self._connection.request(method, f"/api/v1{path}", orjson.dumps(json), self._headers)
+        return self._call(method, f"/api/v1{path}", json)
+
+    def _call(self, method, path, json):
+        self._connection.request(method, path, orjson.dumps(json), self._headers)
         reply = self._connection.getresponse()
         content = reply.read()
         assert reply.status == 200, content
         return orjson.loads(content)
+
+
+class ScreenClient(PlainClient):
+    """Makes the calls of the labelling screen."""
+
+    def next(self, project):
+        card = self._call("POST", f"/projects/{project}/cards", None)["cards"][0]
+        return {"id": card["id"], "item": {"external_id": card["text"].rpartition(" ")[2]}}
+
+    def answer(self, assignment, value):
+        body = {"value": value, "revision": time.time_ns() // 10**6}
+        return self.api("PUT", f"/assignments/{assignment['id']}/answer", body)
 
 
 class Trial:
@@ -158,22 +174,32 @@ class Trial:
             times.append(self._round())
         yield "Quick round at 1,000 answers (s)", median(times)
 
-    def crowd(self, size=50, answers_each=20):
+    @cached_property
+    def _colleagues(self):
         join = partial(self.installation.colleague, self.admin, self.project)
-        people = [PlainClient(join(f"person {number}")) for number in range(size)]
+        return [join(f"person {number}") for number in range(_CROWD)]
+
+    def _crowd(self, client):
+        """Each answers once a second. A late reply counts against the answers that it delays."""
 
         def work(person):
-            time.sleep(random.random())
+            person.holds = person.next(self.project)
             times = []
-            for _ in range(answers_each):
-                times.append(self._step(person))
-                time.sleep(max(0, 1 - times[-1]))
+            for due in started + random.random() + np.arange(_CROWD_SECONDS):
+                time.sleep(max(0, due - time.perf_counter()))
+                self._step(person)
+                times.append(time.perf_counter() - due)
             return times
 
-        with ThreadPoolExecutor(size) as pool:
-            times = np.concatenate(list(pool.map(work, people)))
-        yield f"{size} annotators, 99th percentile (ms)", _percentile_99(times)
+        started = time.perf_counter() + 2
+        with ThreadPoolExecutor(_CROWD) as pool:
+            times = np.concatenate(list(pool.map(work, map(client, self._colleagues))))
         self.admin.settle(self.project)
+        return _percentile_99(times)
+
+    def crowd(self):
+        yield f"{_CROWD} annotators, API, 99th percentile (ms)", self._crowd(PlainClient)
+        yield f"{_CROWD} annotators, screen, 99th percentile (ms)", self._crowd(ScreenClient)
 
     def _store_answers(self):
         """Up to 100,000 more: two people on each item, each wrong up to one time in ten."""

@@ -4,7 +4,7 @@ import errno
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
@@ -12,10 +12,12 @@ from typing import IO, Any
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from tamis.database.engine import writing
+from tamis.database.engine import reading, writing
 from tamis.errors import TamisError
 from tamis.jobs import leases
 from tamis.jobs.models import Job, JobState
+from tamis.labelling.answers import answers_are_pouring_in
+from tamis.learning.learners.threads import sparing_a_core
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 
@@ -95,7 +97,9 @@ def run_claimed(job: Job) -> None:
     """If the database is lost, the job's lease runs out and it is run again."""
     outcome: dict[str, Any]
     try:
-        result = import_module(f"tamis_workers.jobs.{job.kind}").run(Run(job))
+        module = import_module(f"tamis_workers.jobs.{job.kind}")
+        with _giving_way():
+            result = module.run(Run(job))
         outcome = {"state": JobState.DONE, "result": result, "progress": 1.0, "step": ""}
     except Pause:
         with writing() as db:
@@ -111,6 +115,12 @@ def run_claimed(job: Job) -> None:
         outcome = {"state": JobState.FAILED, "error": _cause(job, error)}
     with writing() as db:
         leases.finish(db, job, **outcome)
+
+
+def _giving_way() -> AbstractContextManager[None]:
+    """A low priority is not enough: with every core busy, each step of a request waits for one."""
+    with reading() as db:
+        return sparing_a_core() if answers_are_pouring_in(db) else nullcontext()
 
 
 def _cause(job: Job, error: Exception) -> str:

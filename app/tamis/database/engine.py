@@ -35,15 +35,17 @@ def engine() -> Engine:
     config().data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     url = database_url()
     if url.get_backend_name() != "sqlite":
-        made = create_engine(
-            url, pool_size=10, pool_use_lifo=True, connect_args={"connect_timeout": 5}
-        )
-        event.listen(made, "checkin", lambda _, record: record.info.update(used=time.monotonic()))
-        event.listen(made, "checkout", partial(_ping_if_idle, made))
-        return made
+        return _postgres_engine(url, pool_size=10)
     made = create_engine(url, module=sqlite, max_overflow=-1, pool_size=10, pool_use_lifo=True)
     event.listen(made, "connect", _configure_sqlite)
     event.listen(made, "begin", _begin_sqlite)
+    return made
+
+
+def _postgres_engine(url: URL, **options: Any) -> Engine:
+    made = create_engine(url, pool_use_lifo=True, connect_args={"connect_timeout": 5}, **options)
+    event.listen(made, "checkin", lambda _, record: record.info.update(used=time.monotonic()))
+    event.listen(made, "checkout", partial(_ping_if_idle, made))
     return made
 
 
@@ -94,7 +96,11 @@ def reading() -> Session:
 
 @cache
 def _glancer(base: Engine) -> Engine:
-    return base if base.name == "sqlite" else base.execution_options(isolation_level="AUTOCOMMIT")
+    if base.name == "sqlite":
+        return base
+    made = _postgres_engine(base.url, isolation_level="AUTOCOMMIT", skip_autocommit_rollback=True)
+    event.listen(base, "engine_disposed", lambda _: made.dispose())
+    return made
 
 
 def glancing() -> Session:
@@ -108,6 +114,13 @@ def writing() -> Iterator[Session]:
     with Session(_writer(engine()), expire_on_commit=False) as db:
         yield db
         db.commit()
+
+
+def refresh_statistics(table: str) -> None:
+    """Postgres plans for a table as it last saw it, and may not look again for a minute."""
+    if engine().name != "sqlite":
+        with writing() as db:
+            db.connection().exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def copy_rows(db: Session, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:

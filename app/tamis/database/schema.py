@@ -2,10 +2,22 @@
 
 import re
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Annotated, Any, ClassVar
 
 import orjson
-from sqlalchemy import BigInteger, DateTime, Dialect, Double, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    Double,
+    Integer,
+    MetaData,
+    Text,
+    TypeDecorator,
+    literal_column,
+)
 from sqlalchemy.orm import DeclarativeBase, mapped_column
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -17,6 +29,11 @@ def now() -> datetime:
 
 def to_json(value: Any) -> str | None:
     return None if value is None else orjson.dumps(value).decode()
+
+
+def spelt(constant: int | StrEnum) -> ColumnElement[Any]:
+    """Not a parameter: only then can a database use a partial index, or keep a query's plan."""
+    return literal_column(f"'{constant}'" if isinstance(constant, str) else str(constant))
 
 
 class SafeText(TypeDecorator[str]):

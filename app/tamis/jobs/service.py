@@ -7,17 +7,19 @@ from typing import Any
 from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session
 
-from tamis.database.schema import now
+from tamis.database.schema import now, spelt
 from tamis.errors import Conflict
 from tamis.jobs.broker import announce_after_commit
 from tamis.jobs.models import ACTIVE, Job, JobState, Worker
 from tamis.jobs.queues import Queue
 
 _WAITING_IN_LANE = (
-    select(Job)
-    .where(Job.lane == bindparam("lane"), Job.state == JobState.QUEUED, ~Job.cancel_requested)
+    select(Job.id)
+    .where(
+        Job.lane == bindparam("lane"), Job.state == spelt(JobState.QUEUED), ~Job.cancel_requested
+    )
     .with_for_update()
-    .limit(1)
+    .limit(spelt(1))
 )
 
 
@@ -54,9 +56,9 @@ def enqueue(
     return job
 
 
-def waiting_in(db: Session, project_id: int, lane: str) -> Job | None:
-    """It cannot start before this transaction ends."""
-    return db.scalar(_WAITING_IN_LANE, {"lane": f"{project_id}:{lane}"})
+def waiting_in(db: Session, project_id: int, lane: str) -> int | None:
+    """The id of a job, which cannot start before this transaction ends."""
+    return db.connection().scalar(_WAITING_IN_LANE, {"lane": f"{project_id}:{lane}"})
 
 
 def enqueue_once(
@@ -69,9 +71,10 @@ def enqueue_once(
     delay: float = 0,
 ) -> Job:
     """Merges with a job that is waiting in the same lane."""
-    job = waiting_in(db, project_id, lane)
-    if job is None:
+    waiting = waiting_in(db, project_id, lane)
+    if waiting is None:
         return enqueue(db, kind, project_id, payload, lane=lane, delay=delay)
+    job = db.get_one(Job, waiting)
     if not delay and job.due_at > now():
         job.due_at = now()
         announce_after_commit(db, job)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import bindparam, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy.orm import Session, aliased
 
-from tamis.database.schema import now
+from tamis.database.schema import now, spelt
 from tamis.errors import Forbidden, NotFound, TamisError
 from tamis.kinds import Value
 from tamis.labelling.leases import LEASE, lock_for_labelling, refuse_set_aside, set_state
 from tamis.labelling.models import LATEST_ANSWER, READS, Action, Answer, Assignment, Purpose, State
-from tamis.labelling.resolution import items_of, resolve_all
+from tamis.labelling.resolution import items_of, resolve_all, resolve_first
 from tamis.pools.models import Item
 from tamis.projects.models import Member, Project
 from tamis.rounds.service import after_labels_changed
@@ -20,7 +21,8 @@ from tamis.rounds.service import after_labels_changed
 # A counter that moved with each answer would give the given label away.
 CORRECTIONS_STEP = 25
 # How far back the list of last answers looks, past replies of the other sort.
-_HISTORY_DEPTH = 100
+_HISTORY_DEPTH, _HISTORY_LENGTH = 100, 10
+_RUSH_ANSWERS, _RUSH_TIME = 20, timedelta(seconds=2)
 
 _STATE_AFTER = {
     Action.ANSWER: State.ANSWERED,
@@ -29,14 +31,33 @@ _STATE_AFTER = {
     Action.UNDO: State.OPEN,
 }
 
+_other = aliased(Assignment)
+_TIMES_HANDED_OUT = select(func.count()).where(_other.item_id == Item.id).scalar_subquery()
 # Read anew, since the member may have changed while the request waited for the project's lock.
 _OWN = (
-    select(Assignment, Item, Member)
+    select(Assignment, Item, Member, _TIMES_HANDED_OUT.label("handed_out"))
     .join(Item, Item.id == Assignment.item_id)
     .join(Member, Member.project_id == Assignment.project_id)
     .where(Assignment.id == bindparam("id"), Assignment.project_id == bindparam("project"))
     .where(Assignment.user_id == bindparam("user"), Member.user_id == Assignment.user_id)
     .execution_options(populate_existing=True)
+)
+_latest = (
+    select(Assignment.id, Assignment.item_id, Assignment.purpose, Assignment.answer_id)
+    .where(Assignment.project_id == bindparam("project"), Assignment.user_id == bindparam("user"))
+    .where(Assignment.answer_id.is_not(None))
+    .order_by(Assignment.answer_id.desc())
+    .limit(spelt(_HISTORY_DEPTH))
+    .subquery()
+)
+_RECENT = (
+    select(_latest.c.id, _latest.c.purpose, Answer.action, Answer.value, Item.text)
+    .join_from(_latest, Answer, Answer.id == _latest.c.answer_id)
+    .join(Item, Item.id == _latest.c.item_id)
+    .where(Answer.action != spelt(Action.UNDO))
+    .where((_latest.c.purpose == spelt(Purpose.ADJUDICATION)) == bindparam("decisions"))
+    .order_by(_latest.c.answer_id.desc())
+    .limit(spelt(_HISTORY_LENGTH))
 )
 
 
@@ -50,25 +71,35 @@ class Reply:
 
 
 def own_assignment(db: Session, member: Member, assignment_id: int) -> tuple[Assignment, Item]:
+    row = _own(db, member, assignment_id)
+    return row.Assignment, row.Item
+
+
+def _own(db: Session, member: Member, assignment_id: int) -> Row[Assignment, Item, Member, int]:
     whose = {"id": assignment_id, "project": member.project_id, "user": member.user_id}
     row = db.execute(_OWN, whose).first()
     # The right to decide ends with the role.
     if row and (member.reviews or row.Assignment.purpose != Purpose.ADJUDICATION):
-        return row.Assignment, row.Item
+        return row
     raise NotFound(f"You have no assignment {assignment_id}.")
 
 
 def record(db: Session, member: Member, assignment_id: int, reply: Reply) -> Assignment:
     """Sending the same reply twice stores it once, and a stale revision is ignored."""
     project = lock_for_labelling(db, member.project_id)
-    assignment, item = own_assignment(db, member, assignment_id)
-    if reply.revision is not None:
-        if assignment.answer_id and reply.revision <= assignment.revision:
-            return assignment
-        assignment.revision = reply.revision
+    assignment, item, _, handed_out = _own(db, member, assignment_id)
+    if (
+        reply.revision is not None
+        and assignment.answer_id
+        and reply.revision <= assignment.revision
+    ):
+        return assignment
     answer = _checked(project, assignment, item, reply)
     if not _repeats(db, assignment, answer):
-        _store(db, project, member, [(assignment, item, answer)])
+        is_first = handed_out == 1 and assignment.answer_id is None
+        _store(db, project, member, [(assignment, item, answer)], is_first=is_first)
+    if reply.revision is not None:
+        assignment.revision = reply.revision
     return assignment
 
 
@@ -119,7 +150,12 @@ def adjudications(db: Session, member: Member, items: Sequence[Item]) -> list[As
 
 
 def _store(
-    db: Session, project: Project, member: Member, changes: list[tuple[Assignment, Item, Answer]]
+    db: Session,
+    project: Project,
+    member: Member,
+    changes: list[tuple[Assignment, Item, Answer]],
+    *,
+    is_first: bool = False,
 ) -> None:
     db.add_all(answer for _, _, answer in changes)
     db.flush()
@@ -130,7 +166,10 @@ def _store(
         set_state(assignment, item, _next_state(member, assignment, item, Action(answer.action)))
         step += assignment.state == State.ANSWERED
         assignment.expires_at = now() + LEASE
-    resolve_all(db, project, [item for _, item, _ in changes])
+    if is_first:
+        resolve_first(db, project, *changes[0])
+    else:
+        resolve_all(db, project, [item for _, item, _ in changes])
     _count(db, project, member, step)
     after_labels_changed(db, project)
 
@@ -198,23 +237,15 @@ def _corrections(db: Session, project: Project, member: Member) -> int:
 
 
 def recent(
-    db: Session, member: Member, *, decisions: bool = False, count: int = 10
-) -> list[tuple[Assignment, Answer, Item]]:
+    db: Session, member: Member, *, decisions: bool = False
+) -> Sequence[Row[*tuple[Any, ...]]]:
     """A person's latest answers, skips and flags, or their `decisions` as a reviewer."""
-    latest = (
-        select(Assignment.id)
-        .where(Assignment.project_id == member.project_id, Assignment.user_id == member.user_id)
-        .where(Assignment.answer_id.is_not(None))
-        .order_by(Assignment.answer_id.desc())
-        .limit(_HISTORY_DEPTH)
-    )
-    rows = db.execute(
-        select(Assignment, Answer, Item)
-        .join(Answer, LATEST_ANSWER)
-        .join(Item, Item.id == Assignment.item_id)
-        .where(Assignment.id.in_(latest), Answer.action != Action.UNDO)
-        .where((Assignment.purpose == Purpose.ADJUDICATION) == decisions)
-        .order_by(Assignment.answer_id.desc())
-        .limit(count)
-    )
-    return [(assignment, answer, item) for assignment, answer, item in rows]
+    whose = {"project": member.project_id, "user": member.user_id, "decisions": decisions}
+    return db.connection().execute(_RECENT, whose).all()
+
+
+def answers_are_pouring_in(db: Session) -> bool:
+    """In all projects together."""
+    newest = select(Answer.created_at).order_by(Answer.id.desc())
+    since = db.scalar(newest.offset(_RUSH_ANSWERS - 1).limit(1))
+    return since is not None and since > now() - _RUSH_TIME

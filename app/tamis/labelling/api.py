@@ -70,8 +70,7 @@ def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut |
     if not (new if ahead else held):
         reason = leases.why_idle(db, project, user_id)
         return Response(status_code=204, headers={REASON_HEADER: reason})
-    assignment = held[-1 if ahead else 0]
-    item = db.get_one(Item, assignment.item_id)
+    assignment, item = held[-1 if ahead else 0]
     # A wiki import also notes citation-needed tags, which would sway the answer.
     context = {role: value for role, value in (item.context or {}).items() if role in CONTEXT_ROLES}
     return AssignmentOut(

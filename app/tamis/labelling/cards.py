@@ -13,9 +13,8 @@ from tamis.web.rendering import fragment
 CARDS_IN_HAND = 3
 
 
-def card(visit: ProjectVisit, assignment: Assignment) -> dict[str, Any]:
+def card(visit: ProjectVisit, assignment: Assignment, item: Item) -> dict[str, Any]:
     """All that the browser learns of an assignment. Of purposes, it can tell only practice."""
-    item = visit.db.get_one(Item, assignment.item_id)
     last = visit.db.get(Answer, assignment.answer_id) if assignment.answer_id else None
     value = None
     if last and last.action == Action.ANSWER:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, aliased
 
-from tamis.database.schema import now
+from tamis.database.schema import now, spelt
 from tamis.errors import Conflict, Forbidden
 from tamis.jobs.service import active_jobs
 from tamis.labelling.models import READS, Assignment, Purpose, State
 from tamis.labelling.overlap import list_part_read, reads_wanted
-from tamis.labelling.picking import SEEN, Pick, pick
+from tamis.labelling.picking import OUTLOOK, UNSEEN, Outlook, Pick, pick
 from tamis.pools.models import Item
 from tamis.projects.locking import lock
 from tamis.projects.models import Member, Project
@@ -22,23 +22,24 @@ LEASE = timedelta(minutes=30)
 BRIEF_LEASE = timedelta(minutes=2)
 MOST_IN_HAND = 10
 
-_OPEN = select(Assignment).where(
-    Assignment.project_id == bindparam("project"), Assignment.state == State.OPEN
+_OPEN = (Assignment.project_id == bindparam("project")) & (Assignment.state == spelt(State.OPEN))
+_MINE_OR_OVERDUE = (Assignment.user_id == bindparam("user")) | (
+    Assignment.expires_at < bindparam("now")
 )
-_MINE_OR_OVERDUE = _OPEN.where(
-    (Assignment.user_id == bindparam("user")) | (Assignment.expires_at < bindparam("now"))
-)
-_LAPSED = select(Assignment).where(
-    Assignment.item_id == bindparam("item"),
-    Assignment.user_id == bindparam("user"),
-    Assignment.purpose != Purpose.ADJUDICATION,
+# The member is read anew, having perhaps changed while the request waited for the project's lock.
+_STANDING = (
+    select(Member, Assignment, Item, *OUTLOOK)
+    .outerjoin_from(Member, Assignment, _OPEN & _MINE_OR_OVERDUE)
+    .outerjoin(Item, Item.id == Assignment.item_id)
+    .where(Member.project_id == bindparam("project"), Member.user_id == bindparam("user"))
+    .execution_options(populate_existing=True)
 )
 _lease_of_other = aliased(Assignment)
 _HELD_BY_OTHERS = (
     select(_lease_of_other.id)
     .join(Item)
     .where(_lease_of_other.project_id == bindparam("project"), _lease_of_other.state == State.OPEN)
-    .where(_lease_of_other.purpose.in_(READS), ~SEEN)
+    .where(_lease_of_other.purpose.in_(READS), UNSEEN)
     .limit(1)
 )
 
@@ -51,8 +52,13 @@ class Idle(StrEnum):
     PREPARING = "preparing"
 
 
+class Held(NamedTuple):
+    assignment: Assignment
+    item: Item
+
+
 class Hand(NamedTuple):
-    assignments: list[Assignment]
+    held: list[Held]
     new: int
     """How many at the end were leased just now."""
 
@@ -74,7 +80,7 @@ def release(db: Session, assignment: Assignment) -> None:
 
 def release_all(db: Session, member: Member) -> None:
     """Call it under the project's lock."""
-    theirs = _OPEN.where(Assignment.user_id == member.user_id)
+    theirs = select(Assignment).where(_OPEN, Assignment.user_id == member.user_id)
     for assignment in db.scalars(theirs, {"project": member.project_id}).all():
         release(db, assignment)
 
@@ -98,24 +104,30 @@ def hand(db: Session, project_id: int, user_id: int, *, size: int = 1, more: int
     return to the pool if they are never shown.
     """
     project = lock_for_labelling(db, project_id)
-    member = db.get_one(Member, (project_id, user_id))
+    member, held, outlook = _standing(db, project_id, user_id)
     refuse_set_aside(member)
-    held = []
-    for assignment in db.scalars(
-        _MINE_OR_OVERDUE, {"project": project_id, "user": user_id, "now": now()}
-    ).all():
-        if assignment.user_id != user_id:
-            release(db, assignment)
-        elif assignment.purpose != Purpose.ADJUDICATION:
-            held.append(assignment)
-    held.sort(key=lambda assignment: (assignment.leased_at, assignment.id))
     before = len(held)
     size = min(MOST_IN_HAND, max(size, before + more))
-    while len(held) < size and (picked := pick(db, project, member)):
-        held.append(_lease(db, project, user_id, picked, BRIEF_LEASE if held or more else LEASE))
-    for place, assignment in enumerate(held):
+    while len(held) < size and (picked := pick(db, project, member, outlook)):
+        assignment = _lease(db, project, user_id, picked, BRIEF_LEASE if held or more else LEASE)
+        held.append(Held(assignment, picked.item))
+    for place, (assignment, _) in enumerate(held):
         _renew(assignment, BRIEF_LEASE if place or more else LEASE)
     return Hand(held, len(held) - before)
+
+
+def _standing(db: Session, project_id: int, user_id: int) -> tuple[Member, list[Held], Outlook]:
+    """What a person holds and may come to, once the overdue leases of others have ended."""
+    rows = db.execute(_STANDING, {"project": project_id, "user": user_id, "now": now()}).all()
+    leases = [Held(row.Assignment, row.Item) for row in rows if row.Assignment]
+    if overdue := [lease for lease in leases if lease.assignment.user_id != user_id]:
+        for lease in overdue:
+            release(db, lease.assignment)
+        return _standing(db, project_id, user_id)
+    held = [lease for lease in leases if lease.assignment.purpose != Purpose.ADJUDICATION]
+    held.sort(key=lambda lease: (lease.assignment.leased_at, lease.assignment.id))
+    member, _, _, has_practice, last_part_read = rows[0]
+    return member, held, Outlook(has_practice, last_part_read)
 
 
 def _renew(assignment: Assignment, length: timedelta) -> None:
@@ -129,9 +141,12 @@ def _lease(
 ) -> Assignment:
     item = picked.item
     # Someone whose lease ran out gets that same assignment back, not a second one.
-    assignment = db.scalar(_LAPSED, {"item": item.id, "user": user_id}) or Assignment(
-        project_id=project.id, item_id=item.id, user_id=user_id, state=State.EXPIRED
-    )
+    if picked.lapsed:
+        assignment = db.get_one(Assignment, picked.lapsed)
+    else:
+        assignment = Assignment(
+            project_id=project.id, item_id=item.id, user_id=user_id, state=State.EXPIRED
+        )
     assignment.purpose, assignment.suggestion = picked.purpose, picked.suggestion
     assignment.leased_at, assignment.expires_at = now(), now() + length
     if not item.claims and picked.purpose in READS:

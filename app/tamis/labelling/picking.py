@@ -4,95 +4,118 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, case, exists, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, case, delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
+from tamis.database.schema import spelt
 from tamis.kinds import Value
 from tamis.labelling.models import Assignment, Gold, PartRead, Purpose, State
 from tamis.pools import slices
 from tamis.pools.models import FRESH, ZERO, Item
 from tamis.projects.models import DRAW_RANGE, Member, Project
 from tamis.rounds.models import QueueEntry
-from tamis.rounds.service import awaits_batch, request_round
+from tamis.rounds.service import awaits_batch, gather_round
 
 _VALIDATION_SHARE = 0.25
 # Cards with no suggestion must not give the audit away.
 _BLIND_SHARE = 0.2
+_TIDY_EVERY = 32
+
+_ONE = spelt(1)
+
+
+def _none(rows: Select[Any]) -> ColumnElement[bool]:
+    """One look in an index. For NOT EXISTS, Postgres may choose to read all the rows there are."""
+    return rows.limit(_ONE).scalar_subquery().is_(None)
+
 
 _reply = aliased(Assignment)
-_HAS_REPLY = exists().where(_reply.item_id == Assignment.item_id, _reply.answer_id.is_not(None))
-SEEN = exists().where(
-    Assignment.item_id == Item.id,
-    Assignment.user_id == bindparam("user"),
-    # Whoever was shown the answers, as a reviewer, can no longer read it blind.
-    case(
-        (Assignment.purpose == Purpose.ADJUDICATION, _HAS_REPLY),
-        else_=Assignment.state != State.EXPIRED,
-    ),
+_theirs = select(Assignment.id).where(
+    Assignment.item_id == Item.id, Assignment.user_id == bindparam("user")
 )
-_unseen = select(Item).where(Item.project_id == bindparam("project"), ~SEEN).limit(1)
+_DECIDES = Assignment.purpose == spelt(Purpose.ADJUDICATION)
+_UNANSWERED = _none(
+    select(_reply.id).where(_reply.item_id == Assignment.item_id, _reply.answer_id.is_not(None))
+)
+# Whoever was shown the answers, as a reviewer, can no longer read it blind.
+UNSEEN = _none(
+    _theirs.where(case((_DECIDES, ~_UNANSWERED), else_=Assignment.state != spelt(State.EXPIRED)))
+)
+_LAPSED = _theirs.where(~_DECIDES).limit(_ONE).scalar_subquery().label("lapsed")
+_first_unseen = select(Item, _LAPSED).where(UNSEEN).limit(_ONE)
 _copy = aliased(Item)
-_copy_taken = exists().where(
-    _copy.project_id == Item.project_id, _copy.draw == Item.draw, _copy.claims > ZERO
+_NO_COPY_TAKEN = _none(
+    select(_copy.id).where(
+        _copy.project_id == Item.project_id, _copy.draw == Item.draw, _copy.claims > ZERO
+    )
 )
 
-# Most projects have neither, and one question then stands in for two searches.
-_PRACTICE_AND_LAST_PART_READ = select(
+OUTLOOK = (
     exists().where(Gold.project_id == bindparam("project"), Gold.practice),
-    select(func.max(PartRead.id))
+    select(func.coalesce(func.max(PartRead.id), ZERO))
     .where(PartRead.project_id == bindparam("project"))
     .scalar_subquery(),
 )
+"""The columns of an `Outlook`, to be asked for along with something else."""
+
 _SECOND_READ = (
-    select(Item, PartRead.id)
-    .select_from(PartRead)
-    .join(Item)
-    .where(PartRead.project_id == bindparam("project"), PartRead.id > bindparam("passed"), ~SEEN)
+    _first_unseen.add_columns(PartRead.id)
+    .join_from(PartRead, Item)
+    .where(PartRead.project_id == bindparam("project"), PartRead.id > bindparam("passed"))
     .order_by(PartRead.id)
-    .limit(1)
 )
 _GOLD = (
-    select(Item)
-    .select_from(Gold)
-    .join(Item)
+    _first_unseen.join_from(Gold, Item)
     .where(Gold.project_id == bindparam("project"), Gold.practice == bindparam("practice"))
-    .where(Item.label.is_not(None), ~SEEN)
+    .where(Item.label.is_not(None))
     .order_by(Gold.item_id)
-    .limit(1)
 )
-_FROM_DRAW = _unseen.where(
-    FRESH, Item.draw >= bindparam("start"), Item.draw < bindparam("end")
-).order_by(Item.draw)
-_DISTINCT_FROM_DRAW = _FROM_DRAW.where(~_copy_taken)
+_FROM_DRAW = (
+    _first_unseen.where(Item.project_id == bindparam("project"), FRESH)
+    .where(Item.draw >= bindparam("start"), Item.draw < bindparam("end"))
+    .order_by(Item.draw)
+)
+_DISTINCT_FROM_DRAW = _FROM_DRAW.where(_NO_COPY_TAKEN)
 # Worded unlike FRESH, so that the database walks the short queue and not the index of the pool.
 _QUEUED = (
-    select(Item, QueueEntry.suggestion)
-    .select_from(QueueEntry)
-    .join(Item)
-    .where(QueueEntry.project_id == bindparam("project"), Item.claims < 1, Item.wanted >= 1, ~SEEN)
+    _first_unseen.add_columns(QueueEntry.suggestion, QueueEntry.rank)
+    .join_from(QueueEntry, Item)
+    .where(QueueEntry.project_id == bindparam("project"), Item.claims < _ONE, Item.wanted >= _ONE)
     .order_by(QueueEntry.rank)
-    .limit(1)
 )
+_DROP_TAKEN = delete(QueueEntry).where(
+    QueueEntry.project_id == bindparam("project"),
+    QueueEntry.rank < bindparam("before"),
+    select(Item.claims).where(Item.id == QueueEntry.item_id).scalar_subquery() > ZERO,
+)
+
+
+class Outlook(NamedTuple):
+    """What spares most projects the searches for practice items and second reads."""
+
+    has_practice: bool
+    last_part_read: int
 
 
 class Pick(NamedTuple):
     item: Item
+    lapsed: int | None
+    """The person's assignment for this item, if they had one and its lease ran out."""
     purpose: Purpose
     suggestion: Value = None
 
 
-def pick(db: Session, project: Project, member: Member) -> Pick | None:
+def pick(db: Session, project: Project, member: Member, outlook: Outlook) -> Pick | None:
     """Call it under the project's lock."""
     who = {"project": project.id, "user": member.user_id}
-    has_practice, last_part_read = db.execute(_PRACTICE_AND_LAST_PART_READ, who).one()
-    if has_practice and (item := db.scalar(_GOLD, who | {"practice": True})):
-        return Pick(item, Purpose.PRACTICE)
-    work = _second_read(db, member, last_part_read or 0)
+    if outlook.has_practice and (gold := db.execute(_GOLD, who | {"practice": True}).first()):
+        return Pick(gold.Item, gold.lapsed, Purpose.PRACTICE)
+    work = _second_read(db, member, outlook.last_part_read)
     work = work or next(_picks(db, project, member.user_id), None)
     # A check only ever stands in for real work: one that came after the end would stand out.
     checks = work and random.random() < project.settings.gold_share
-    if checks and (item := db.scalar(_GOLD, who | {"practice": False})):
-        return Pick(item, Purpose.GOLD_CHECK)
+    if checks and (gold := db.execute(_GOLD, who | {"practice": False}).first()):
+        return Pick(gold.Item, gold.lapsed, Purpose.GOLD_CHECK)
     return work
 
 
@@ -103,16 +126,16 @@ def _second_read(db: Session, member: Member, last: int) -> Pick | None:
         return None
     found = db.execute(_SECOND_READ, who | {"passed": member.part_reads_passed}).first()
     member.part_reads_passed = found.id - 1 if found else last
-    return Pick(found.Item, Purpose.SECOND_READ) if found else None
+    return Pick(found.Item, found.lapsed, Purpose.SECOND_READ) if found else None
 
 
 def _picks(db: Session, project: Project, user_id: int) -> Iterator[Pick]:
     """The sources of items, in order of preference."""
     who = {"project": project.id, "user": user_id}
 
-    def first(statement: Select[Any], purpose: Purpose, **draws: int) -> Iterator[Pick]:
-        for item in db.scalars(statement, who | draws).all():
-            yield Pick(item, purpose)
+    def first(statement: Select[Item, int], purpose: Purpose, **draws: int) -> Iterator[Pick]:
+        for item, lapsed in db.execute(statement, who | draws).all():
+            yield Pick(item, lapsed, purpose)
 
     def audit() -> Iterator[Pick]:
         return first(_DISTINCT_FROM_DRAW, Purpose.AUDIT, start=0, end=project.audit_end)
@@ -132,15 +155,18 @@ def _picks(db: Session, project: Project, user_id: int) -> Iterator[Pick]:
         yield from audit()
     if project.validation_start < DRAW_RANGE and random.random() < _VALIDATION_SHARE:
         yield from validation()
-    for item, suggestion in db.execute(_QUEUED, who).all():
+    for item, lapsed, suggestion, rank in db.execute(_QUEUED, who).all():
+        # Or each search would pass all that a team has taken. A fixed batch must stay whole.
+        if rank and not rank % _TIDY_EVERY and settings.pace == "continuous":
+            db.connection().execute(_DROP_TAKEN, {"project": project.id, "before": rank})
         shown = settings.suggestions and random.random() >= _BLIND_SHARE
-        yield Pick(item, Purpose.TRAIN, suggestion if shown else None)
+        yield Pick(item, lapsed, Purpose.TRAIN, suggestion if shown else None)
     if awaits_batch(db, project):
         return
     yield from at_random(project.audit_end, project.validation_start)
     yield from validation()
     if next(audit(), None):
         slices.release_audit(db, project)
-        request_round(db, project, urgent=False)
+        gather_round(db, project)
     # What is left: the released reserve, and copies of held-out texts.
     yield from at_random(-DRAW_RANGE, DRAW_RANGE)

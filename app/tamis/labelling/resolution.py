@@ -42,6 +42,18 @@ _REPLIES = (
 )
 
 
+class _Reply(NamedTuple):
+    """A row of `_REPLIES`."""
+
+    item_id: int
+    id: int
+    purpose: str
+    state: str
+    answer_id: int | None
+    value: Value
+    concern: str | None = None
+
+
 class _Verdict(NamedTuple):
     label: Value
     source: Source | None
@@ -62,9 +74,24 @@ def items_of(db: Session, project: Project, item_ids: Iterable[int]) -> list[Ite
 
 def resolve_all(db: Session, project: Project, items: Sequence[Item]) -> None:
     """Call it under the project's lock, for up to a few thousand items."""
-    replies: dict[int, list[Any]] = defaultdict(list)
     db.flush()
-    for reply in db.connection().execute(_REPLIES, {"items": [item.id for item in items]}):
+    rows = db.connection().execute(_REPLIES, {"items": [item.id for item in items]})
+    _resolve(db, project, items, rows)
+
+
+def resolve_first(
+    db: Session, project: Project, assignment: Assignment, item: Item, answer: Answer
+) -> None:
+    """After the first reply to an item that nobody else has had, there is nothing to look up."""
+    only = _Reply(
+        item.id, assignment.id, assignment.purpose, assignment.state, answer.id, answer.value
+    )
+    _resolve(db, project, [item], [only])
+
+
+def _resolve(db: Session, project: Project, items: Sequence[Item], rows: Iterable[Any]) -> None:
+    replies: dict[int, list[Any]] = defaultdict(list)
+    for reply in rows:
         replies[reply.item_id].append(reply)
     shared, referrals, overruled = [], [], []
     for item in items:

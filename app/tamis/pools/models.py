@@ -1,10 +1,10 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint, literal_column
+from sqlalchemy import ColumnElement, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tamis.database.schema import NEVER_REUSE_IDS, Base, CreatedAt, Id, Json
+from tamis.database.schema import NEVER_REUSE_IDS, Base, CreatedAt, Id, Json, spelt
 from tamis.kinds import Value
 
 
@@ -73,8 +73,7 @@ class Item(Base):
     """The file's other columns, which annotators never see."""
 
 
-# A database uses a partial index only if the query spells out its constants.
-ZERO: ColumnElement[int] = literal_column("0")
+ZERO = spelt(0)
 
 FRESH = (Item.claims == ZERO) & (Item.wanted > ZERO)
 TAKEN = Item.claims > ZERO

@@ -53,14 +53,22 @@ def features_are_coming(db: Session, project: Project) -> bool:
     return any(job.kind in ("encode", "import_file") for job in active_jobs(db, project.id))
 
 
-def request_round(db: Session, project: Project, *, urgent: bool = True) -> Job:
+def request_round(db: Session, project: Project, delay: float = 0) -> Job:
     """Requests that arrive before the round starts merge into it."""
-    kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND
-    lane, asked = f"{kind.queue} round", {"labelled": project.labelled}
-    if not urgent and (job := waiting_in(db, project.id, lane)):
-        return job
-    delay = 0 if urgent else _gathering_seconds(db, project)
+    kind, lane = _kind_and_lane(project)
+    asked = {"labelled": project.labelled}
     return enqueue_once(db, kind, project.id, asked, lane=lane, delay=delay)
+
+
+def gather_round(db: Session, project: Project) -> None:
+    """Asks for a round that can wait for a few more answers."""
+    if not waiting_in(db, project.id, _kind_and_lane(project)[1]):
+        request_round(db, project, _gathering_seconds(db, project))
+
+
+def _kind_and_lane(project: Project) -> tuple[JobKind, str]:
+    kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND
+    return kind, f"{kind.queue} round"
 
 
 def _gathering_seconds(db: Session, project: Project) -> float:
@@ -99,7 +107,7 @@ def after_labels_changed(db: Session, project: Project) -> None:
     if project.validation_start < DRAW_RANGE:
         contests.start_waiting(db, project)
     if settings.pace == "continuous" and not settings.slow:
-        request_round(db, project, urgent=False)
+        gather_round(db, project)
         return
     is_due = _batch_is_done if settings.pace == "rounds" else _deep_round_is_due
     if is_due(db, project) and not _stalled(db, project):
@@ -136,5 +144,7 @@ def after_encoding(db: Session, project: Project, *, finished: bool) -> None:
     """Only a quick, continuous loop is worth running on each new slice of features."""
     settings = project.settings
     follows_closely = settings.pace == "continuous" and not settings.slow
-    if finished or follows_closely:
-        request_round(db, project, urgent=finished or project.round_id is None)
+    if finished or (follows_closely and project.round_id is None):
+        request_round(db, project)
+    elif follows_closely:
+        gather_round(db, project)

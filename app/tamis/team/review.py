@@ -12,7 +12,7 @@ from tamis.accounts.models import User
 from tamis.database.schema import now
 from tamis.kinds import Value
 from tamis.labelling.answers import adjudications
-from tamis.labelling.leases import BRIEF_LEASE, lock_for_labelling, refuse_set_aside
+from tamis.labelling.leases import BRIEF_LEASE, Held, lock_for_labelling, refuse_set_aside
 from tamis.labelling.models import (
     LATEST_ANSWER,
     READS,
@@ -88,7 +88,7 @@ def left_alone(db: Session, project: Project, by: Member | None = None) -> set[i
 
 def hand(
     db: Session, member: Member, candidates: Sequence[int], size: int, start: int | None = None
-) -> list[Assignment]:
+) -> list[Held]:
     """Leases the item to `start` with, and the first candidates that no other reviewer holds."""
     project = lock_for_labelling(db, member.project_id)
     refuse_set_aside(member)
@@ -101,11 +101,12 @@ def hand(
     )
     taken = set(db.scalars(held))
     ids = [start] * (start is not None) + [id_ for id_ in candidates if id_ not in taken]
-    assignments = adjudications(db, member, items_of(db, project, filter(None, ids[:size])))
+    items = items_of(db, project, filter(None, ids[:size]))
+    assignments = adjudications(db, member, items)
     for assignment in assignments:
         if assignment.state in (State.OPEN, State.EXPIRED):
             assignment.state, assignment.expires_at = State.OPEN, now() + BRIEF_LEASE
-    return assignments
+    return list(map(Held, assignments, items))
 
 
 def what_was_said(db: Session, project: Project, item_ids: Sequence[int]) -> dict[int, list[Said]]:

@@ -64,9 +64,11 @@ def decide(visit: ProjectVisit, name: Named = ReviewList.QUEUE, start: Start = N
     return render(visit, "team/decide.html", review_list=name, start=start, mark=mark)
 
 
-def _review_card(visit: ProjectVisit, assignment: Assignment, suggested: Any) -> dict[str, Any]:
+def _review_card(
+    visit: ProjectVisit, assignment: Assignment, item: Item, suggested: Any
+) -> dict[str, Any]:
     """A labelling card, with all that was said of its item."""
-    settings, item = visit.project.settings, visit.db.get_one(Item, assignment.item_id)
+    settings = visit.project.settings
     said = review.what_was_said(visit.db, visit.project, [item.id])[item.id]
     given = [entry for entry in said if entry.value is not None]
     if suggested is not None:
@@ -82,7 +84,11 @@ def _review_card(visit: ProjectVisit, assignment: Assignment, suggested: Any) ->
         differences=span_differences(item.text, choices) if marks_spans else [],
     )
     value = settings.kind.common(choices) if item.label is None and choices else item.label
-    return card(visit, assignment) | {"evidence": evidence, "choices": choices, "value": value}
+    return card(visit, assignment, item) | {
+        "evidence": evidence,
+        "choices": choices,
+        "value": value,
+    }
 
 
 @router.post("/projects/{project_id}/review/cards", Access.REVIEWER)
@@ -100,11 +106,11 @@ def review_cards(
     else:
         candidates = review.referred(db, project, name, _LISTED, review.not_left_by(member))
     return deal(
-        visit, candidates, start, left, lambda v, a: _review_card(v, a, suggested.get(a.item_id))
+        visit, candidates, start, left, lambda v, a, i: _review_card(v, a, i, suggested.get(i.id))
     )
 
 
 @router.get("/assignments/{assignment_id}/review-card", Access.REVIEWER)
 def reopen(visit: ProjectVisit, assignment_id: PathId) -> dict[str, Any]:
-    assignment, _ = answers.own_assignment(visit.db, visit.member, assignment_id)
-    return _review_card(visit, assignment, None)
+    assignment, item = answers.own_assignment(visit.db, visit.member, assignment_id)
+    return _review_card(visit, assignment, item, None)

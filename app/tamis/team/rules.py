@@ -9,7 +9,7 @@ from tamis.labelling.resolution import items_of, resolve_all
 from tamis.pools.models import TAKEN, Item
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis.projects.settings import Settings
-from tamis.rounds.service import request_round
+from tamis.rounds.service import gather_round
 
 APPLY_RULES = JobKind("apply_rules", Queue.BULK, "Applying the team’s rules to earlier answers")
 
@@ -39,5 +39,5 @@ def apply_to_next(db: Session, project: Project, after: int) -> int | None:
     version = project.label_version
     resolve_all(db, project, items_of(db, project, ids))
     if project.label_version > version:
-        request_round(db, project, urgent=False)
+        gather_round(db, project)
     return last

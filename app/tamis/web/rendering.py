@@ -43,6 +43,7 @@ def environment(language: str) -> Environment:
     made: Any = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

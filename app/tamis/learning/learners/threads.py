@@ -1,18 +1,37 @@
 """Sparse products release the GIL but use one core, so large ones are shared out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4
 
+_cores = ContextVar("cores", default=os.cpu_count() or 1)
+
+
+@contextmanager
+def sparing_a_core() -> Iterator[None]:
+    """Holds for the numeric libraries that are loaded already, too."""
+    fewer = max(1, _cores.get() - 1)
+    before = _cores.set(fewer)
+    try:
+        with threadpool_limits(fewer):
+            yield
+    finally:
+        _cores.reset(before)
+
 
 def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    if len(pieces) < 2:
+    count = min(_MOST_THREADS, _cores.get(), len(pieces))
+    if count < 2:
         return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
+    with ThreadPoolExecutor(count) as threads:
         return list(threads.map(work, pieces))
