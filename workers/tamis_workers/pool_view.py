@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from tamis.database.engine import reading
@@ -84,21 +85,29 @@ def imported(project: Project) -> Imported:
 
 @lru_cache(maxsize=_PROJECTS_KEPT)
 def _imported(project_id: int, _salt: str, _version: int, kind: Kind) -> Imported:
-    facts = select(Item.id, Item.draw, Item.wanted, Item.weak, Item.given)
-    facts = facts.where(Item.project_id == project_id).order_by(Item.id)
-    numbers, given = [np.empty((0, 4), np.int64)], [Known.of(kind, [])]
+    # One string for each given label is read ten times as fast as one row for each item.
+    numbers = (Item.id, Item.draw, Item.wanted, func.coalesce(Item.weak, -1))
+    line = reduce(lambda left, right: left + " " + right, (cast(n, Text) for n in numbers))
+    facts = select(Item.given, func.aggregate_strings(line, " "), func.count())
+    facts = facts.where(Item.project_id == project_id).group_by(Item.given)
     with reading() as db:
-        for rows in db.connection().execute(facts.execution_options(yield_per=50_000)).partitions():
-            plain = [(r[0], r[1], r[2], -1 if r[3] is None else r[3]) for r in rows]
-            numbers.append(np.array(plain, np.int64))
-            given.append(Known.of(kind, [(r[0], r[1], r[4]) for r in rows]))
-    ids, draws, wanted, weak = np.concatenate(numbers).T.copy()
-    joined = (
-        np.concatenate([getattr(k, name) for k in given]) for name in ("ids", "draws", "values")
+        groups = db.connection().execute(facts).all()
+    table = np.fromstring(" ".join(g[1] for g in groups), np.int64, sep=" ").reshape(-1, 4)
+    order = np.argsort(table[:, 0], kind="stable")
+    ids, draws, wanted, weak = table[order].T.copy()
+
+    trains = np.array([g.given is not None and kind.trains(g.given) for g in groups], bool)
+    values = kind.to_array([g.given for g in compress(groups, trains)])
+    group_of = np.repeat(np.arange(len(groups)), [g[2] for g in groups])[order]
+    has_given, has_weak = trains[group_of], weak >= 0
+    given = values[(trains.cumsum() - 1)[group_of[has_given]]]
+    return Imported(
+        ids,
+        draws,
+        wanted > 0,
+        Known(ids[has_given], draws[has_given], given),
+        Known(ids[has_weak], draws[has_weak], weak[has_weak]),
     )
-    has_weak = weak >= 0
-    weak_signal = Known(ids[has_weak], draws[has_weak], weak[has_weak])
-    return Imported(ids, draws, wanted > 0, Known(*joined), weak_signal)
 
 
 def labelled(db: Session, project: Project) -> Known:

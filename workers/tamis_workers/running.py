@@ -17,7 +17,7 @@ from tamis.errors import TamisError
 from tamis.jobs import leases
 from tamis.jobs.models import Job, JobState
 from tamis.labelling.answers import answers_are_pouring_in
-from tamis.learning.learners.threads import sparing_a_core
+from tamis.learning.threads import sparing_a_core
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 
 from sqlalchemy.exc import OperationalError
 
@@ -52,6 +53,8 @@ class JobWorker:
             # Answers come before rounds, and rounds before all the rest.
             os.nice(min(_NICENESS[queue] for queue in self.queues))
         self.start_heartbeat()
+        if Queue.QUICK in self.queues:
+            import_module("tamis_workers.jobs.round")  # Or the first round would wait a second.
         # Importing torch takes seconds and much memory, so ask it only where a GPU is likely.
         if Queue.DEEP in self.queues and shutil.which("nvidia-smi"):
             from tamis_workers.neural.device import best_device

@@ -11,10 +11,10 @@ import orjson
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from tamis.database.engine import reading, writing
+from tamis.database.engine import reading, refresh_statistics, writing
 from tamis.pools import inserting
 from tamis.pools.imports import folder_of
-from tamis.pools.models import Import
+from tamis.pools.models import Import, Item
 from tamis.pools.plan import Plan
 from tamis.pools.removing import remove_unanswered
 from tamis.pools.search import request_indexing
@@ -26,6 +26,7 @@ from tamis_workers.running import Cancelled, Pause, Run, Superseded
 
 _SLICE_SECONDS = 5
 _CHECK_SHARE = 0.4
+_STATISTICS_BYTES = 2_000_000
 
 
 @contextmanager
@@ -64,6 +65,8 @@ def run(job: Run) -> dict[str, Any]:
         raise
     (folder / BATCHES).unlink(missing_ok=True)
     (folder / UPLOAD).unlink(missing_ok=True)
+    if job.payload["size"] > _STATISTICS_BYTES:
+        refresh_statistics(Item.__tablename__)
     return Checked(**job.payload["checked"]).model_dump(exclude={"columns"})
 
 

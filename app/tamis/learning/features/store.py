@@ -1,6 +1,7 @@
 """A project's features on disk: shards that are only ever added."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from tamis.learning.features.extract import FEATURE_VERSION, Features, extract
 from tamis.learning.features.pool import Fetch, Part, Pool
 from tamis.learning.features.shard import SUFFIX, DamagedShardError, Shard, write_shard
 from tamis.learning.task import Array, Task
+from tamis.learning.threads import in_threads
 
 logger = logging.getLogger(__name__)
 
@@ -46,20 +48,24 @@ class FeatureStore:
         return self._pool
 
     def _refresh(self, *, verify: bool) -> None:
-        shards = {}
-        for path in self.folder.glob(f"*{SUFFIX}"):
-            try:
-                shard = self._shards.get(path.name) or Shard(path)
-                if verify:
-                    shard.verify()
-                shards[path.name] = shard
-            except DamagedShardError as error:
-                logger.warning("Removed %s, whose items will be encoded again: %s", path, error)
-                path.unlink(missing_ok=True)
-            except FileNotFoundError:
-                continue  # Another process has just removed it.
+        paths = list(self.folder.glob(f"*{SUFFIX}"))
+        opened = in_threads(partial(self._open, verify=verify), paths)
+        shards = {shard.path.name: shard for shard in opened if shard}
         if shards != self._shards:
             self._shards, self._pool = shards, None
+
+    def _open(self, path: Path, *, verify: bool) -> Shard | None:
+        try:
+            shard = self._shards.get(path.name) or Shard(path)
+            if verify:
+                shard.verify()
+        except DamagedShardError as error:
+            logger.warning("Removed %s, whose items will be encoded again: %s", path, error)
+            path.unlink(missing_ok=True)
+            return None
+        except FileNotFoundError:
+            return None  # Another process has just removed it.
+        return shard
 
 
 def _all_ids(shards: list[Shard]) -> Array:

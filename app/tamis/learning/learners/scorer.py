@@ -15,10 +15,10 @@ from tamis.learning.learners import ordinal
 from tamis.learning.learners.gaussian_process import gram, kernel_weights, solve
 from tamis.learning.learners.linear.inputs import presence
 from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGTH, Inputs, sample_of
-from tamis.learning.learners.threads import in_threads
 from tamis.learning.learners.trusted import training_labels
 from tamis.learning.model import Prediction, Training
 from tamis.learning.task import Array, Labels, Rows, Task
+from tamis.learning.threads import in_threads
 
 _FILE = "scorer.safetensors"
 _TUNING_LABELS = 300

@@ -9,8 +9,8 @@ from tamis.learning.features.ngrams import COLUMNS
 from tamis.learning.features.pool import Features, Pool
 from tamis.learning.learners.linear.inputs import Scaling, presence, raw_embedding
 from tamis.learning.learners.linear.logistic import logits_of
-from tamis.learning.learners.threads import in_threads
 from tamis.learning.task import Array, Rows
+from tamis.learning.threads import in_threads
 
 _CHUNK = 1024  # Rows whose working copies fit in the processor's cache.
 _WIDEST_TABLE = 16

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tamis.learning.features.ngrams import CHARACTER_COLUMNS
-from tamis.learning.learners.threads import in_threads
 from tamis.learning.task import Array
+from tamis.learning.threads import in_threads
 
 _MOST_COLUMNS = 100_000
 _MOST_WEIGHTS = 1_000_000

@@ -1,4 +1,4 @@
-"""Sparse products release the GIL but use one core, so large ones are shared out."""
+"""Sparse products and checksums release the GIL but use one core, so they are shared out."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
