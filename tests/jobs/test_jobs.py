@@ -1,14 +1,20 @@
+import threading
+from contextvars import ContextVar
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import update
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tamis.database.engine import writing
 from tamis.database.schema import now
 from tamis.jobs import leases
 from tamis.jobs.models import Job
+from tamis.labelling.models import Answer
+from tamis.learning.threads import in_threads
 from tamis_workers.running import run_claimed
 from tests.comments import comments
+from tests.team.steps import started
 
 
 def let_leases_run_out():
@@ -53,3 +59,28 @@ def test_with_no_worker_the_page_says_so_and_labelling_goes_on(site, project):
     site.admin.ended(site.admin.start_import(project, comments(5)))
     assert "No worker is running" in site.admin.http.get(f"/projects/{project}").text
     assert len(site.admin.label(project, lambda item: "ok")) == 5
+
+
+def test_jobs_spare_a_core_only_while_answers_pour_in(sqlite_site, monkeypatch):
+    admin, seen = sqlite_site.admin, []
+    project = started(sqlite_site, 30)
+    admin.settle(project)
+
+    def look(_job):
+        workers = in_threads(lambda _: threading.current_thread().name, [1, 2])
+        seen.append((workers[0] != threading.current_thread().name, blas_threads()))
+
+    def blas_threads():
+        return max(pool["num_threads"] for pool in threadpool_info())
+
+    monkeypatch.setattr("tamis_workers.jobs.round.run", look)
+    monkeypatch.setattr("tamis.learning.threads._cores", ContextVar("cores", default=2))
+    monkeypatch.setattr("tamis.labelling.answers._RUSH_TIME", timedelta(minutes=5))
+    with threadpool_limits(2):
+        for count in (19, 1):
+            admin.label(project, lambda item: "ok", count)
+            admin.round(project)
+        with writing() as db:
+            db.execute(update(Answer).values(created_at=now() - timedelta(minutes=6)))
+        admin.round(project)
+    assert seen == [(True, 2), (False, 1), (True, 2)]

@@ -6,8 +6,11 @@ from sqlalchemy import select, update
 
 from tamis.database.engine import reading, writing
 from tamis.database.schema import now
+from tamis.errors import Forbidden
+from tamis.labelling import leases
 from tamis.labelling.models import Answer, Assignment
 from tamis.pools.models import Item
+from tamis.projects.models import Member
 from tests.comments import comments, true_label
 from tests.team.steps import check_books
 
@@ -198,3 +201,12 @@ def test_an_assignment_hides_a_wikis_citation_needed_tag(sqlite_site):
     project = sqlite_site.admin.create("citation")
     sqlite_site.admin.load(project, [{"text": "A claim.", "section": "Life", "footnote": "tagged"}])
     assert sqlite_site.admin.next(project)["item"]["context"] == {"section": "Life"}
+
+
+def test_someone_set_aside_while_their_request_waited_gets_nothing(site):
+    project = loaded(site, 3)
+    with writing() as db:
+        member = db.get_one(Member, (project, 1))
+        db.connection().execute(update(Member).values(set_aside=True))
+        with pytest.raises(Forbidden, match="set aside"):
+            leases.hand(db, project, member.user_id)

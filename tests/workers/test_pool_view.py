@@ -1,0 +1,55 @@
+import random
+
+import numpy as np
+import pytest
+from sqlalchemy import update
+
+from tamis.database.engine import reading, writing
+from tamis.pools.models import Item
+from tamis.projects.models import DRAW_RANGE, Project
+from tamis_workers.pool_view import Known, imported
+from tests.team.steps import started
+
+KINDS = [
+    ("classification", {}, ["ok", "toxic"]),
+    ("essay", {"scale": [-1, 3]}, [-1, 0, 3, "blank"]),
+    ("entities", {"labels": ["a b"]}, [[], [[0, 1, "a b"]], [[0, 1, "a b"], [2, 3, "a b"]]]),
+]
+
+
+@pytest.mark.parametrize(("preset", "settings", "values"), KINDS)
+@pytest.mark.parametrize("given_share", [0, 0.6])
+def test_imported_facts_are_those_of_the_rows(site, preset, settings, values, given_share):
+    project, rng = site.admin.create(preset, **settings), random.Random(0)
+    site.admin.ended(site.admin.start_import(project, [{"text": f"Text {n}"} for n in range(40)]))
+    started(site, 3)
+    rows = [
+        {
+            "id": id_,
+            "draw": rng.randrange(-DRAW_RANGE, DRAW_RANGE),
+            "wanted": rng.randrange(3),
+            "weak": rng.choice([None, 0, 1]),
+            "given": rng.choice(values) if rng.random() < given_share else None,
+        }
+        for id_ in range(1, 41)
+    ]
+    with writing() as db:
+        db.execute(update(Item), rows)
+        stored = db.get_one(Project, project)
+        stored.pool_version += 1
+    facts = imported(stored)
+    assert facts.ids.tolist() == [row["id"] for row in rows]
+    assert facts.draws.tolist() == [row["draw"] for row in rows]
+    assert facts.wanted.tolist() == [row["wanted"] > 0 for row in rows]
+    given = Known.of(stored.settings.kind, [(r["id"], r["draw"], r["given"]) for r in rows])
+    for name in ("ids", "draws", "values"):
+        assert np.array_equal(getattr(facts.given, name), getattr(given, name))
+    weak = {row["id"]: row["weak"] for row in rows if row["weak"] is not None}
+    assert dict(zip(facts.weak.ids, facts.weak.values, strict=True)) == weak
+
+
+def test_an_empty_pool_has_no_facts(site):
+    project = site.admin.create()
+    with reading() as db:
+        facts = imported(db.get_one(Project, project))
+    assert len(facts.ids) == len(facts.given.ids) == 0
