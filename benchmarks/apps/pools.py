@@ -24,7 +24,7 @@ def repeated(path, count, preset="classification"):
     ]
 
 
-def copy_features(folder, settings, rows):
+def copy_features(folder, settings, rows, ids=None):
     """Gives each row the real features of the text that it repeats, as if it had been encoded."""
     from tamis_workers.encoders import encoder_named
 
@@ -41,7 +41,8 @@ def copy_features(folder, settings, rows):
     features = pool.features.take(pool.rows_of(np.arange(len(texts))))
     place = {text: number for number, text in enumerate(texts)}
     store = FeatureStore(folder, settings.task, revision)
-    for start in range(0, len(rows), _ENCODED):
-        chunk = rows[start : start + _ENCODED]
-        copies = features.take(np.array([place[row["text"].rpartition(" ")[0]] for row in chunk]))
-        store.append(replace(copies, ids=np.arange(len(chunk)) + 1 + start))
+    ids = np.arange(len(rows)) + 1 if ids is None else ids
+    for start in range(0, len(ids), _ENCODED):
+        chunk = ids[start : start + _ENCODED]
+        originals = [place[rows[id_ - 1]["text"].rpartition(" ")[0]] for id_ in chunk]
+        store.append(replace(features.take(np.array(originals)), ids=chunk))

@@ -16,6 +16,7 @@ import orjson
 
 from benchmarks.apps.pools import copy_features
 from benchmarks.campaign import project_settings
+from tamis.config import config
 from tamis.database.engine import reading, writing
 from tamis.formats.write import save_table
 from tamis.jobs.queues import Queue
@@ -25,6 +26,7 @@ from tamis.pools.export import formats_for
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
 from tamis.rounds.publishing import trail
+from tamis_workers.jobs.encode import in_encoding_order
 from tests.client import Client
 from tests.servers import wait_until
 
@@ -152,9 +154,17 @@ class Trial:
         person.holds = person.next(self.project)
         return time.perf_counter() - started
 
+    def _encoded(self):
+        """In the order of real encoding. Of a large pool, only a part gets word vectors."""
+        ids = in_encoding_order(np.arange(len(self.rows)) + 1)
+        if self.preset != "entities":
+            return ids
+        length = np.mean([len(self.rows[id_ - 1]["text"]) for id_ in ids[:200]])
+        return ids[: int(config().max_tagged_characters / length) + 3000]
+
     def load(self):
         project = self._stored()
-        copy_features(project.folder / "features", project.settings, self.rows)
+        copy_features(project.folder / "features", project.settings, self.rows, self._encoded())
         os.sync()
         yield "Import csv, API (s)", self._import(self.project, "csv")
         self.admin.settle(self.project)
@@ -205,7 +215,7 @@ class Trial:
         """Up to 100,000 more: two people on each item, each wrong up to one time in ten."""
         rng, labels = random.Random(0), [row["label"] for row in self.rows[:1000]]
         labels = [[]] if self.preset == "entities" else labels
-        ids = rng.sample(range(1, len(self.rows) + 1), min(50_000, len(self.rows) // 2))
+        ids = rng.sample(self._encoded().tolist(), min(50_000, len(self.rows) // 2))
         for start in range(0, len(ids), 1000):
             answers = [
                 (id_, name, rng.choice(labels) if slips else self.rows[id_ - 1]["label"])

@@ -179,7 +179,7 @@ def test_quick_work_goes_on_during_a_deep_job_and_only_old_folders_go(sqlite_sit
 
 
 def test_a_deep_model_suggests_for_a_bounded_part_of_a_large_pool(sqlite_site, monkeypatch):
-    monkeypatch.setattr(rounds, "DEEP_CAP", 20)
+    monkeypatch.setattr("tamis.learning.reach.DEEP_CAP", 20)
     admin = sqlite_site.admin
     project = admin.create(
         learner="fine-tune", learner_options=deep_options(), pace="rounds", batch_size=3

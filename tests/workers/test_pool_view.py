@@ -1,13 +1,12 @@
 import random
 
-import numpy as np
 import pytest
 from sqlalchemy import update
 
 from tamis.database.engine import reading, writing
 from tamis.pools.models import Item
 from tamis.projects.models import DRAW_RANGE, Project
-from tamis_workers.pool_view import Known, imported
+from tamis_workers.pool_view import imported, labelled
 from tests.team.steps import started
 
 KINDS = [
@@ -19,7 +18,7 @@ KINDS = [
 
 @pytest.mark.parametrize(("preset", "settings", "values"), KINDS)
 @pytest.mark.parametrize("given_share", [0, 0.6])
-def test_imported_facts_are_those_of_the_rows(site, preset, settings, values, given_share):
+def test_facts_and_labels_are_those_of_the_rows(site, preset, settings, values, given_share):
     project, rng = site.admin.create(preset, **settings), random.Random(0)
     site.admin.ended(site.admin.start_import(project, [{"text": f"Text {n}"} for n in range(40)]))
     started(site, 3)
@@ -30,6 +29,8 @@ def test_imported_facts_are_those_of_the_rows(site, preset, settings, values, gi
             "wanted": rng.randrange(3),
             "weak": rng.choice([None, 0, 1]),
             "given": rng.choice(values) if rng.random() < given_share else None,
+            "label": rng.choice([*values, None]),
+            "labelled_at": rng.randrange(9),
         }
         for id_ in range(1, 41)
     ]
@@ -41,9 +42,13 @@ def test_imported_facts_are_those_of_the_rows(site, preset, settings, values, gi
     assert facts.ids.tolist() == [row["id"] for row in rows]
     assert facts.draws.tolist() == [row["draw"] for row in rows]
     assert facts.wanted.tolist() == [row["wanted"] > 0 for row in rows]
-    given = Known.of(stored.settings.kind, [(r["id"], r["draw"], r["given"]) for r in rows])
-    for name in ("ids", "draws", "values"):
-        assert np.array_equal(getattr(facts.given, name), getattr(given, name))
+    with reading() as db:
+        labels = labelled(db, stored)
+    oldest_first = sorted(rows, key=lambda row: row["labelled_at"])
+    for known, name, order in ((facts.given, "given", rows), (labels, "label", oldest_first)):
+        found = known.ids, known.draws, stored.settings.kind.from_array(known.values)
+        trainable = [row for row in order if row[name] not in (None, "blank")]
+        assert list(zip(*found, strict=True)) == [(r["id"], r["draw"], r[name]) for r in trainable]
     weak = {row["id"]: row["weak"] for row in rows if row["weak"] is not None}
     assert dict(zip(facts.weak.ids, facts.weak.values, strict=True)) == weak
 

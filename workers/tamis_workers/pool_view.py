@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from tamis.database.engine import reading
-from tamis.kinds import Kind, Value
+from tamis.kinds import Kind
 from tamis.learning.features.pool import Pool
 from tamis.learning.features.store import FeatureStore
 from tamis.learning.task import Array, Labels, Passage, Task
@@ -53,12 +53,6 @@ class Known:
     draws: Array
     values: Array
 
-    @classmethod
-    def of(cls, kind: Kind, rows: Sequence[tuple[int, int, Value]]) -> Self:
-        rows = [row for row in rows if row[2] is not None and kind.trains(row[2])]
-        ids, draws, values = zip(*rows, strict=True) if rows else ((), (), ())
-        return cls(np.array(ids, np.int64), np.array(draws, np.int64), kind.to_array(values))
-
     def within(self, pool: Pool, start: int, end: int) -> Labels:
         """Those in a range of draws that have features."""
         rows = pool.rows_of(self.ids)
@@ -85,35 +79,50 @@ def imported(project: Project) -> Imported:
 
 @lru_cache(maxsize=_PROJECTS_KEPT)
 def _imported(project_id: int, _salt: str, _version: int, kind: Kind) -> Imported:
-    # One string for each given label is read ten times as fast as one row for each item.
-    numbers = (Item.id, Item.draw, Item.wanted, func.coalesce(Item.weak, -1))
-    line = reduce(lambda left, right: left + " " + right, (cast(n, Text) for n in numbers))
-    facts = select(Item.given, func.aggregate_strings(line, " "), func.count())
-    facts = facts.where(Item.project_id == project_id).group_by(Item.given)
+    numbers = Item.wanted, func.coalesce(Item.weak, -1)
     with reading() as db:
-        groups = db.connection().execute(facts).all()
-    table = np.fromstring(" ".join(g[1] for g in groups), np.int64, sep=" ").reshape(-1, 4)
-    order = np.argsort(table[:, 0], kind="stable")
-    ids, draws, wanted, weak = table[order].T.copy()
-
-    trains = np.array([g.given is not None and kind.trains(g.given) for g in groups], bool)
-    values = kind.to_array([g.given for g in compress(groups, trains)])
-    group_of = np.repeat(np.arange(len(groups)), [g[2] for g in groups])[order]
-    has_given, has_weak = trains[group_of], weak >= 0
-    given = values[(trains.cumsum() - 1)[group_of[has_given]]]
-    return Imported(
-        ids,
-        draws,
-        wanted > 0,
-        Known(ids[has_given], draws[has_given], given),
-        Known(ids[has_weak], draws[has_weak], weak[has_weak]),
-    )
+        items = _read(db, kind, Item.given, numbers, Item.project_id == project_id)
+    (wanted, weak), has_weak = items.numbers, items.numbers[1] >= 0
+    signal = Known(items.ids[has_weak], items.draws[has_weak], weak[has_weak])
+    return Imported(items.ids, items.draws, wanted > 0, items.known, signal)
 
 
 def labelled(db: Session, project: Project) -> Known:
     """Every label that can train, oldest first."""
-    labels = select(Item.id, Item.draw, Item.label).where(
-        Item.project_id == project.id, EVER_LABELLED
+    where = (Item.project_id == project.id) & EVER_LABELLED
+    items = _read(db, project.settings.kind, Item.label, [Item.labelled_at], where)
+    order = np.argsort(items.numbers[0][items.has_value], kind="stable")
+    return Known(items.known.ids[order], items.known.draws[order], items.known.values[order])
+
+
+class _Items(NamedTuple):
+    ids: Array
+    """Ascending."""
+    draws: Array
+    numbers: Array
+    """A row for each column that was asked for."""
+    has_value: Array
+    known: Known
+
+
+def _read(
+    db: Session, kind: Kind, value: Any, numbers: Sequence[Any], where: ColumnElement[bool]
+) -> _Items:
+    """One string for each value is read several times as fast as one row for each item."""
+    columns: list[Any] = [cast(column, Text) for column in (Item.id, Item.draw, *numbers)]
+    line = reduce(lambda left, right: left.concat(" ").concat(right), columns)
+    grouped = select(value, func.aggregate_strings(line, " "), func.count()).where(where)
+    groups = db.connection().execute(grouped.group_by(value)).all()
+    values, lines, sizes = zip(*groups, strict=True) if groups else ((), (), ())
+    table = np.fromstring(" ".join(lines), np.int64, sep=" ").reshape(-1, len(columns))
+    order = np.argsort(table[:, 0], kind="stable")
+    table, group_of = table[order].T.copy(), np.repeat(np.arange(len(groups)), sizes)[order]
+
+    trains = np.array([v is not None and kind.trains(v) for v in values], bool)
+    has_value = trains[group_of]
+    places = (trains.cumsum() - 1)[group_of[has_value]]
+    ids, draws = table[:2]
+    known = Known(
+        ids[has_value], draws[has_value], kind.to_array([*compress(values, trains)])[places]
     )
-    rows = db.connection().execute(labels.order_by(Item.labelled_at, Item.id))
-    return Known.of(project.settings.kind, rows.all())
+    return _Items(ids, draws, table[2:], has_value, known)

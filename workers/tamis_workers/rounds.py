@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
+from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,8 +17,8 @@ from tamis.learning.features.encoder import NO_ENCODER
 from tamis.learning.learners.table import LEARNERS
 from tamis.learning.loop import Outcome, run_round
 from tamis.learning.model import Model, Prediction
+from tamis.learning.reach import reach
 from tamis.learning.strategies.query import LanguageModels, Memory
-from tamis.learning.strategies.table import DEEP_CAP
 from tamis.learning.task import Progress, Rows
 from tamis.projects.models import Member, Project
 from tamis.projects.settings import Settings
@@ -78,6 +79,7 @@ def play(
     """The round's number, if it serves. `prepare` runs in the transaction that publishes it."""
     snapshot, settings = setup.snapshot, setup.settings
     deep = LEARNERS[settings.learner].deep
+    most_read = reach(snapshot.pool, deep=deep)
     outcome = run_round(
         settings.task,
         snapshot.pool,
@@ -90,14 +92,14 @@ def play(
         previous=_previous_deep_model(setup) if deep else _latest.get(setup.terms),
         trained=trained,
         validation=snapshot.validation,
-        predict_pool=not deep or len(snapshot.pool) <= DEEP_CAP,
+        predict_pool=most_read == len(snapshot.pool),
         language_models=_language_models(setup, job.progress) if settings.slow else None,
         progress=job.progress,
     )
     if not deep:
         _latest.clear()
         _latest[setup.terms] = outcome.model
-    rows, prediction = _suggestions(snapshot, outcome)
+    rows, prediction = _suggestions(snapshot, outcome, most_read)
     new = _describe(setup, outcome, seed, folder_name(job.job.id), len(rows))
     folder, picks = new.folder, _picks(setup, outcome, rows, prediction)
     try:
@@ -176,12 +178,12 @@ def _language_models(setup: Setup, progress: Progress) -> LanguageModels:
     )
 
 
-def _suggestions(snapshot: Snapshot, outcome: Outcome) -> tuple[Rows, Prediction | None]:
+def _suggestions(snapshot: Snapshot, outcome: Outcome, most: int) -> tuple[Rows, Prediction | None]:
     """For ascending rows: all, or the picks and a fixed sample of a pool too large to read."""
     pool = snapshot.pool
     if outcome.model is None or outcome.pool_prediction:
         return np.arange(len(pool)), outcome.pool_prediction
-    rows = np.union1d(pool.sample[:DEEP_CAP], outcome.selection.rows)
+    rows = np.union1d(pool.sample[:: ceil(len(pool.sample) / most)], outcome.selection.rows)
     return rows, outcome.model.predict(pool, rows)
 
 

@@ -9,7 +9,8 @@ import orjson
 import typer
 
 from tamis.learning.learners.table import LEARNERS, Learner
-from tamis.learning.strategies.table import DEEP_CAP, STRATEGIES, Strategy
+from tamis.learning.reach import DEEP_CAP
+from tamis.learning.strategies.table import STRATEGIES, Strategy
 
 _GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

@@ -24,7 +24,7 @@ COLUMNS = LABEL_COLUMNS
 Rows = Literal["labels", "answers"]
 Batches = Iterator[list[tuple[Any, ...]]]
 
-_BATCH_ROWS, _BATCH_CHARACTERS = 1000, 4_000_000
+_BATCH_ROWS, _BATCH_CHARACTERS = 1000, 1_000_000
 _STORED = select(
     Item.id,
     Item.external_id,

@@ -17,6 +17,8 @@ from tamis.web.apart import MakeTable, save_apart
 
 NOTES_HEADER = "Tamis-Notes"
 MOST_ROWS_IN_PLACE = 200_000
+_MOST_PARQUET_ROWS = 10_000
+"""Arrow keeps the memory that it has used."""
 
 _LONGEST_NOTE = 500
 
@@ -55,7 +57,7 @@ def table_download(name: str, format: str, make: MakeTable, *, rows: int = 0) ->
     notes: list[str] = []
 
     def write(file: IO[bytes]) -> None:
-        if rows > MOST_ROWS_IN_PLACE:
+        if rows > MOST_ROWS_IN_PLACE or (format == "parquet" and rows > _MOST_PARQUET_ROWS):
             notes.extend(save_apart(file, format, make))
         else:
             notes.extend(save_table(file, format, *make()))

@@ -123,6 +123,7 @@ def test_averaging_groups_is_as_good_as_the_exact_solution(essays, monkeypatch):
     pool, scores = essays
     exact = fit(pool, first(300, scores))
     monkeypatch.setattr(scorer, "_EXACT_LABELS", 100)
+    monkeypatch.setattr(scorer, "_GROUP_LABELS", 100)
     averaged = fit(pool, first(300, scores))
     assert np.allclose(kappas(averaged, pool, scores), kappas(exact, pool, scores), atol=0.03)
     deviations = [model.predict(pool, UNSEEN).deviation.mean() for model in (averaged, exact)]

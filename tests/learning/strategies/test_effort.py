@@ -1,9 +1,14 @@
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+import pytest
+
+from tamis.learning import reach
 from tamis.learning.features.pool import Pool
 from tamis.learning.model import Prediction
 from tamis.learning.strategies import effort
 from tamis.learning.strategies.query import Query
+from tamis.learning.strategies.select import select
 from tamis.learning.task import Evidence, Passage, Task
 
 TASK = Task("spans", "entities", ("name",))
@@ -36,9 +41,12 @@ def test_ranks_by_doubt_for_each_word_read():
     assert pick(texts, 4, Doubtful()).tolist() == [3, 0, 2, 1]
 
 
-def test_reads_a_bounded_number_of_words_yet_fills_the_batch(monkeypatch):
-    monkeypatch.setattr(effort, "_MOST_WORDS", 20)
-    model = Doubtful()
-    assert len(pick(["? w"] * 100, 3, model)) == 3
-    assert model.words_read == 20
-    assert len(set(pick(["? w"] * 100, 30, model))) == 30
+@pytest.mark.parametrize("name", ["uncertainty-per-word", "entropy"])
+def test_reads_a_bounded_number_of_words_yet_fills_the_batch(monkeypatch, name):
+    monkeypatch.setattr(reach, "SAMPLE_WORDS", 20)
+    pool, model = Pool.from_passages([Passage("? w")] * 100, TASK), Doubtful()
+    query = Query(TASK, pool, Evidence(), np.arange(100), 3, np.random.default_rng(0), model)
+    picked = select(name, query, {})
+    assert (len(picked.rows), model.words_read) == (3, 20)
+    assert picked.note.startswith("Approximate: ranked a random 10 of 100")
+    assert len(set(select(name, replace(query, size=30), {}).rows)) == 30

@@ -66,7 +66,7 @@ def test_top_equals_a_stable_sort():
 
 
 def test_only_a_deep_model_is_capped_by_default(monkeypatch):
-    monkeypatch.setattr("tamis.learning.strategies.select.DEEP_CAP", 10)
+    monkeypatch.setattr("tamis.learning.reach.DEEP_CAP", 10)
     query = query_of(np.random.default_rng(0).normal(size=(40, 3)), size=3)
     for model, options, read in (
         (Linear(), {}, 40),

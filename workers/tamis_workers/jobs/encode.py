@@ -79,10 +79,13 @@ def _encoder(job: Run, project: Project) -> tuple[Encoder | None, str | None]:
         return None, str(error)
 
 
-def _in_order(project: Project, answered: Array, *, bounded: bool) -> Array:
-    ids = imported(project).ids
+def in_encoding_order(ids: Array) -> Array:
     # Multiplying by an odd constant shuffles ids, and new ids leave the old in their order.
-    shuffled = ids[np.argsort(ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))]
+    return ids[np.argsort(ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))]
+
+
+def _in_order(project: Project, answered: Array, *, bounded: bool) -> Array:
+    shuffled = in_encoding_order(imported(project).ids)
     others = shuffled[~np.isin(shuffled, answered)]
     if bounded and project.settings.task.kind == "spans" and len(others):
         length = np.mean([len(passage.text) + 1 for passage in fetch_passages(shuffled[:200])])

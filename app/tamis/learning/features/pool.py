@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from tamis.learning.features.encoder import Encoder
 from tamis.learning.features.extract import Features, Words, extract
+from tamis.learning.features.halves import widened
 from tamis.learning.features.ngrams import sublinear
 from tamis.learning.features.stacked import Stacked, by_piece
 from tamis.learning.task import Array, Passage, Rows, Task
@@ -122,7 +123,7 @@ class Pool:
     def embedding(self, rows: Rows) -> Array:
         """One float32 vector per row: with no encoder, a fixed random projection of `tfidf`."""
         if self.features.embedding is not None:
-            return self.features.embedding[rows].astype(np.float32)
+            return widened(self.features.embedding[rows])
         projection = _projection(self.features.ngrams.shape[1])
         projected = np.empty((len(rows), _PROJECTED_WIDTH), np.float32)
         for start in range(0, len(rows), 4096):

@@ -22,7 +22,7 @@ from tamis.learning.threads import in_threads
 
 _FILE = "scorer.safetensors"
 _TUNING_LABELS = 300
-_EXACT_LABELS = 1500
+_EXACT_LABELS, _GROUP_LABELS = 1500, 600
 """More labels are split into groups whose models are averaged (Zhang et al., 2013)."""
 _MOST_LABELS = 15_000
 _ROWS_AT_ONCE = 512
@@ -106,7 +106,7 @@ def fit(training: Training) -> Scorer | None:
         return None
     inputs = pool.memo("scorer inputs", lambda: Inputs.of(pool))
     labels = Labels(labels.rows[:count], labels.values[:count] - low)
-    groups = -(-count // _EXACT_LABELS)
+    groups = 1 if count <= _EXACT_LABELS else -(-count // _GROUP_LABELS)
     centre = labels.values.mean(axis=0)
     spread = np.sqrt(labels.values.var(axis=0) + ((high - low + 1) / 4) ** 2 / count)
 

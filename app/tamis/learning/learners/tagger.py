@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
+from tamis.learning.features.halves import widened
 from tamis.learning.features.pool import Pool, Words
 from tamis.learning.features.spelling import spelling_columns
 from tamis.learning.learners.crf import Chains, loss_and_gradients, posterior
@@ -64,7 +65,7 @@ class Tagger:
     def inputs(self, words: Words, spelling: Array, texts: Chains) -> WordInputs:
         vectors = np.empty((len(spelling), 0), np.float32)
         if words.vectors is not None:
-            vectors = words.vectors[:].astype(np.float32)
+            vectors = widened(words.vectors[:])
             vectors -= self.centre
             vectors *= self.scale
         columns = np.searchsorted(self.clues, spelling).clip(max=len(self.clues) - 1)

@@ -1,27 +1,16 @@
 """Uncertainty for each word read: a long text is not free to annotate (Settles et al., 2008)."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from tamis.learning.learners.tagger import word_counts
 from tamis.learning.strategies.query import Query
 from tamis.learning.strategies.ranking import scan, top
 from tamis.learning.task import Array, Rows
 
 _WORDS_TO_OPEN = 5
 """Taking up any text costs about as much as reading this many words."""
-_MOST_WORDS = 150_000
-"""Tagging more would slow each round, so a larger pool is ranked one random sample at a time."""
 
 
 def select(query: Query) -> Rows:
-    if query.pool_prediction is None:
-        drawn = query.rng.permutation(query.candidates)
-        count = np.searchsorted(word_counts(query.pool, drawn).cumsum(), _MOST_WORDS, side="right")
-        kept = np.isin(query.candidates, drawn[: max(int(count), query.batch)])
-        query = replace(query, candidates=query.candidates[kept])
-
     def doubt_per_word(rows: Rows) -> Array:
         prediction = query.predict(rows)
         assert prediction.word_starts is not None

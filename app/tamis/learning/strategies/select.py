@@ -11,9 +11,10 @@ import numpy as np
 from tamis.errors import TamisError
 from tamis.learning.options import look_up
 from tamis.learning.pipeline.duplicates import DuplicateFilter
+from tamis.learning.reach import reach
 from tamis.learning.strategies import random
 from tamis.learning.strategies.query import NotReady, Query, Selection
-from tamis.learning.strategies.table import DEEP_CAP, FROM_LEARNER, STRATEGIES, Strategy
+from tamis.learning.strategies.table import FROM_LEARNER, STRATEGIES, Strategy
 from tamis.learning.task import Rows
 
 _SPARES_PER_PICK = 9
@@ -96,8 +97,8 @@ def _ranked(
 def _default_cap(strategy: Strategy, query: Query) -> int:
     if "llm" in strategy.needs:
         return min(max(_RATINGS_PER_PICK * query.size, _LEAST_RATINGS), strategy.cap)
-    if query.deep and strategy.reads_all:
-        return min(strategy.cap or DEEP_CAP, DEEP_CAP)
+    if strategy.reads_all and (query.deep or query.pool_prediction is None):
+        return min(strategy.cap or len(query.pool), reach(query.pool, deep=query.deep))
     return strategy.cap
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tamis.learning.options import Options
+from tamis.learning.reach import DEEP_CAP
 from tamis.learning.strategies import options as o
 from tamis.learning.task import KindName
 
@@ -12,9 +13,6 @@ ALL_KINDS: tuple[KindName, ...] = ("class", "score", "spans")
 
 FROM_LEARNER = frozenset({"probabilities", "dropout", "gradients", "dynamics"})
 """The needs that a learner must declare in its `gives`."""
-
-DEEP_CAP = 20_000
-"""The cap on candidates wherever a deep model has to read each one."""
 
 _MANY_PASSES_CAP = 50_000
 
@@ -46,7 +44,7 @@ class Strategy:
     cap: int = 0
     """How many candidates it ranks by default; 0 for all."""
     reads_all: bool = False
-    """Whether the model reads every candidate, so that `DEEP_CAP` applies."""
+    """Whether the model reads every candidate, so that its `reach` applies."""
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """Passed to the rule, where several rows share one."""
     aliases: tuple[str, ...] = ()

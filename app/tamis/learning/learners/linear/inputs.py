@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from tamis.learning.features.halves import widened
 from tamis.learning.features.pool import Features, Pool
 from tamis.learning.features.surface import MEASURES
 from tamis.learning.task import Array, Rows
@@ -37,7 +38,10 @@ class Scaling:
         return pool.memo("linear scaling", measure)
 
     def embedding(self, raw: Array) -> Array:
-        return (raw - self.embedding_mean) * self.embedding_scale
+        """In place: for many rows, fresh memory costs more than the arithmetic."""
+        raw -= self.embedding_mean
+        raw *= self.embedding_scale
+        return raw
 
     def surface(self, raw: Array) -> Array:
         """The measures, then the sum of those that mark a claim: few labels can weigh that."""
@@ -54,16 +58,7 @@ def raw_embedding(features: Features, rows: Rows) -> Array:
     """In single precision; with no encoder, of no width."""
     if features.embedding is None:
         return np.empty((len(rows), 0), np.float32)
-    halves = features.embedding[rows]
-    if halves.dtype != np.float16:
-        return halves.astype(np.float32)
-    # Moving the bits is exact for finite values, and several times faster than numpy's cast.
-    bits = halves.view(np.int16).astype(np.int32)
-    bits <<= 13
-    bits &= ~0x70000000
-    values = bits.view(np.float32)
-    values *= 2.0**112
-    return values
+    return widened(features.embedding[rows])
 
 
 def presence(features: Features, rows: Rows) -> tuple[csr_array, Array]:
