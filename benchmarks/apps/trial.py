@@ -84,15 +84,18 @@ class PlainClient(Client):
 
 
 class ScreenClient(PlainClient):
-    """Makes the calls of the labelling screen."""
+    """Makes the labelling screen's call, which takes the answer along and brings three cards."""
 
-    def next(self, project):
-        card = self._call("POST", f"/projects/{project}/cards", None)["cards"][0]
-        return {"id": card["id"], "item": {"external_id": card["text"].rpartition(" ")[2]}}
+    _unsent = None
 
     def answer(self, assignment, value):
-        body = {"value": value, "revision": time.time_ns() // 10**6}
-        return self.api("PUT", f"/assignments/{assignment['id']}/answer", body)
+        self._unsent = {"id": assignment["id"], "value": value, "revision": time.time_ns() // 10**6}
+
+    def next(self, project):
+        news = self._call("POST", f"/projects/{project}/cards", self._unsent)
+        assert not self._unsent or news["saved"]["state"] == "answered"
+        card = news["cards"][0]
+        return {"id": card["id"], "item": {"external_id": card["text"].rpartition(" ")[2]}}
 
 
 class Trial:

@@ -107,7 +107,7 @@ def test_blur_and_rules(desk):
     expect(page.locator("#card .text")).not_to_have_css("filter", "none")
     page.keyboard.press("v")
     expect(page.locator("#card .text")).to_have_css("filter", "none")
-    with page.expect_request("**/answer") as sent:
+    with page.expect_request(lambda request: request.post_data) as sent:
         page.keyboard.type("r21")
     assert (sent.value.post_data_json["value"], sent.value.post_data_json["rule"]) == ("ok", 2)
     expect(page.locator("#history li")).to_have_count(1)
@@ -171,3 +171,18 @@ def test_an_answer_outlives_an_ended_session(embedded, desk):
     popup.value.keyboard.press("Enter")
     wait_until_saved(page)
     assert list(labels(embedded.owner, project)) == [text]
+
+
+def test_an_answer_is_kept_though_new_cards_are_refused(embedded, desk):
+    page, project = desk()
+    shown_text(page)
+    sent = []
+    page.on("request", lambda request: request.post_data and sent.append(request.method))
+    answer_rightly(page)
+    expect(page.locator("#history li")).to_have_count(1)
+    assert sent == ["POST"]
+    page.route("**/cards", lambda route: route.fulfill(status=403, json={"detail": "No more."}))
+    text = answer_rightly(page)
+    expect(page.get_by_text("No more.")).to_be_visible()
+    assert sent == ["POST", "POST", "PUT"]
+    assert labels(embedded.owner, project)[text] == true_label({"text": text})

@@ -38,10 +38,10 @@ def test_postgres_reads_few_rows_with_outdated_statistics(site, source):
             locked.settings = locked.settings.model_copy(update={"audit_share": 0.3})
     costs = []
     for _ in range(12):
-        with acting(project) as (db, _, member):
+        with acting(project) as (db, locked, member):
             before = db.scalar(ROWS_READ)
-            [(assignment, _)] = leases.hand(db, project, member.user_id).held
-            answers.record(db, member, assignment.id, answers.Reply(Action.ANSWER, "ok"))
+            [(assignment, _)] = leases.hand(db, locked, member.user_id).held
+            answers.record(db, locked, member, assignment.id, answers.Reply(Action.ANSWER, "ok"))
             answers.recent(db, member)
             db.flush()
             costs.append(db.scalar(ROWS_READ) - before)

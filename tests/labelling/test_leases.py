@@ -209,4 +209,23 @@ def test_someone_set_aside_while_their_request_waited_gets_nothing(site):
         member = db.get_one(Member, (project, 1))
         db.connection().execute(update(Member).values(set_aside=True))
         with pytest.raises(Forbidden, match="set aside"):
-            leases.hand(db, project, member.user_id)
+            leases.hand(db, leases.lock_for_labelling(db, project), member.user_id)
+
+
+def test_the_screen_can_send_an_answer_with_its_call_for_cards(site):
+    project = loaded(site, 9)
+
+    def deal(**answer):
+        return site.admin.http.post(f"/projects/{project}/cards", json=answer or None)
+
+    first, *ahead = [card["id"] for card in deal().json()["cards"]]
+    assert deal(id=first, value="unheard of").status_code == 422
+    assert deal(id=first + 100, value="ok").status_code == 404
+    assert stored_answers() == []
+    news, again = (deal(id=first, value="ok", revision=7).json() for _ in range(2))
+    assert news == again
+    assert news["saved"] == {"id": first, "state": "answered", "revision": 7, "feedback": None}
+    assert [card["id"] for card in news["cards"]] == [*ahead, max(ahead) + 1]
+    assert f'data-id="{first}"' in news["history"]
+    assert stored_answers() == [("answer", "ok")]
+    check_books(project)

@@ -84,9 +84,13 @@ def _own(db: Session, member: Member, assignment_id: int) -> Row[Assignment, Ite
     raise NotFound(f"You have no assignment {assignment_id}.")
 
 
-def record(db: Session, member: Member, assignment_id: int, reply: Reply) -> Assignment:
-    """Sending the same reply twice stores it once, and a stale revision is ignored."""
-    project = lock_for_labelling(db, member.project_id)
+def record(
+    db: Session, project: Project, member: Member, assignment_id: int, reply: Reply
+) -> Assignment:
+    """Sending the same reply twice stores it once, and a stale revision is ignored.
+
+    Call it after `lock_for_labelling`.
+    """
     assignment, item, _, handed_out = _own(db, member, assignment_id)
     if (
         reply.revision is not None

@@ -37,6 +37,10 @@ class AnswerIn(Revised):
     value: Value
     rule: int | None = Field(None, description="The number of the project rule that applies.")
 
+    @property
+    def reply(self) -> Reply:
+        return Reply(Action.ANSWER, self.value, rule=self.rule, revision=self.revision)
+
 
 class FlagIn(Revised):
     note: str = Field("", max_length=2000)
@@ -65,8 +69,9 @@ class Saved(BaseModel):
 )
 def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut | Response:
     """Your oldest open assignment, else a new one. `ahead` leases one more, briefly."""
-    db, project, user_id = visit.db, visit.project, visit.user.id
-    held, new = leases.hand(db, project.id, user_id, more=int(ahead))
+    db, user_id = visit.db, visit.user.id
+    project = leases.lock_for_labelling(db, visit.project.id)
+    held, new = leases.hand(db, project, user_id, more=int(ahead))
     if not (new if ahead else held):
         reason = leases.why_idle(db, project, user_id)
         return Response(status_code=204, headers={REASON_HEADER: reason})
@@ -81,7 +86,11 @@ def next_assignment(visit: ProjectVisit, ahead: bool = False) -> AssignmentOut |
 
 
 def _save(visit: ProjectVisit, assignment_id: int, reply: Reply) -> Saved:
-    assignment = answers.record(visit.db, visit.member, assignment_id, reply)
+    project = leases.lock_for_labelling(visit.db, visit.project.id)
+    return receipt(visit, answers.record(visit.db, project, visit.member, assignment_id, reply))
+
+
+def receipt(visit: ProjectVisit, assignment: Assignment) -> Saved:
     return Saved(
         id=assignment.id,
         state=State(assignment.state),
@@ -107,8 +116,7 @@ def _feedback(visit: ProjectVisit, assignment: Assignment) -> Feedback | None:
 
 @router.put("/assignments/{assignment_id}/answer", Access.MEMBER, takes_turns=True)
 def answer(visit: ProjectVisit, assignment_id: PathId, body: AnswerIn) -> Saved:
-    reply = Reply(Action.ANSWER, body.value, rule=body.rule, revision=body.revision)
-    return _save(visit, assignment_id, reply)
+    return _save(visit, assignment_id, body.reply)
 
 
 @router.post("/assignments/{assignment_id}/skip", Access.MEMBER, takes_turns=True)

@@ -97,14 +97,13 @@ def refuse_set_aside(member: Member) -> None:
         raise Forbidden("Your answers in this project have been set aside. Ask one of its admins.")
 
 
-def hand(db: Session, project_id: int, user_id: int, *, size: int = 1, more: int = 0) -> Hand:
+def hand(db: Session, project: Project, user_id: int, *, size: int = 1, more: int = 0) -> Hand:
     """A person's open assignments, oldest first, topped up to `size` and then by `more`.
 
     The first is the one being read. The others are held only briefly, so that they soon
-    return to the pool if they are never shown.
+    return to the pool if they are never shown. Call it after `lock_for_labelling`.
     """
-    project = lock_for_labelling(db, project_id)
-    member, held, outlook = _standing(db, project_id, user_id)
+    member, held, outlook = _standing(db, project.id, user_id)
     refuse_set_aside(member)
     before = len(held)
     size = min(MOST_IN_HAND, max(size, before + more))

@@ -65,8 +65,7 @@ export class Deck {
     try {
       while (this.#again) {
         this.#again = false;
-        await this.#flush();
-        this.#refill(await this.server.cards());
+        this.#refill((await this.#inOneRequest()) ?? (await this.#inSteps()));
       }
       this.view.trouble(null);
       wait = this.current ? RENEW_MS : WAITING_MS;
@@ -78,7 +77,22 @@ export class Deck {
     this.#timer = setTimeout(() => (this.outbox.size || !document.hidden) && this.sync(), wait);
   }
 
-  async #flush() {
+  // A refusal undoes the whole request, so the steps are then taken again one by one.
+  async #inOneRequest() {
+    const reply = this.outbox.oldest;
+    if (!this.server.takesAnswers || this.outbox.size !== 1 || reply.action !== "answer") return null;
+    try {
+      const news = await this.server.cards(reply);
+      this.view.saved(news.saved);
+      this.#forget(reply);
+      return news;
+    } catch (error) {
+      if (error instanceof Refusal) return null;
+      throw error;
+    }
+  }
+
+  async #inSteps() {
     // Replies that come in meanwhile wait a turn, so that a fast typist still gets new cards.
     for (let left = this.outbox.size; left > 0; left--) {
       const reply = this.outbox.oldest;
@@ -88,9 +102,14 @@ export class Deck {
         if (!(error instanceof Refusal && (error.final || (await this.#isGone(error))))) throw error;
         this.view.rejected(error);
       }
-      this.outbox.remove(reply);
-      this.view.saving(this.outbox.size);
+      this.#forget(reply);
     }
+    return this.server.cards();
+  }
+
+  #forget(reply) {
+    this.outbox.remove(reply);
+    this.view.saving(this.outbox.size);
   }
 
   // An item that was erased is gone for good. Lost membership is not: then `cards` throws too.

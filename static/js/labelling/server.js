@@ -15,12 +15,14 @@ export class Refusal extends Error {
 }
 
 export class Server {
-  constructor({ cards, card, user, csrf }) {
+  constructor({ cards, card, user, csrf, takesAnswers }) {
     Object.assign(this, { cardsUrl: new URL(cards, location), cardName: card, user: Number(user), csrf });
+    this.takesAnswers = Boolean(takesAnswers);
   }
 
-  async cards() {
-    const news = await this.#call("POST", this.cardsUrl);
+  // Where it `takesAnswers`, one can come along, and the news says what was `saved`.
+  async cards(answer) {
+    const news = await this.#call("POST", this.cardsUrl, answer && { ...answer.body, id: answer.id });
     // The item that a reviewer chose to start with is wanted only once.
     this.cardsUrl.searchParams.delete("start");
     return news;
