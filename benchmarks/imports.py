@@ -24,7 +24,7 @@ from benchmarks.campaign import project_settings
 from tamis.formats.write import save_table
 from tests.installation import installed
 
-_SENTENCES_IN_DUMP = 22_000
+_SENTENCES_IN_DUMP = 17_000
 
 
 def table(format, rows, columns=("id", "text")):
@@ -82,7 +82,10 @@ FILES = {
     "texts.json": (*_COMMENTS, lambda rows: orjson.dumps([{"text": r["text"]} for r in rows])),
     "texts.xlsx": (*_COMMENTS, partial(table, "xlsx")),
     "texts.parquet": (*_COMMENTS, partial(table, "parquet")),
-    "texts.txt": (*_COMMENTS, lambda rows: "\n".join(r["text"] for r in rows).encode()),
+    "texts.txt": (
+        *_COMMENTS,
+        lambda rows: "\n".join(" ".join(r["text"].split()) for r in rows).encode(),
+    ),
     "texts.zip": (*_COMMENTS, zipped),
     "label-studio.json": (*_COMMENTS, label_studio),
     "doccano.jsonl": (*_COMMENTS, doccano),

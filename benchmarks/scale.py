@@ -25,7 +25,9 @@ def measure(options, way, items):
     figures = {}
     with tempfile.TemporaryDirectory() as folder, installed(Path(folder), way) as installation:
         os.environ.update(installation.environment)
-        trial = Trial(installation, options.preset, repeated(options.file, items, options.preset))
+        trial = Trial(
+            installation, way, options.preset, repeated(options.file, items, options.preset)
+        )
         for part in ("load", *options.only, "memory"):
             for what, figure in getattr(trial, part)():
                 figures[what] = f"{figure:,.{0 if figure >= 10 else 1 if figure >= 1 else 2}f}"

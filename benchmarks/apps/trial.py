@@ -25,12 +25,14 @@ from tamis.labelling.outside import add_answers
 from tamis.pools.export import formats_for
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
+from tamis.projects.settings import Settings
 from tamis.rounds.publishing import trail
 from tamis_workers.jobs.encode import in_encoding_order
 from tests.client import Client
+from tests.installation import installed
 from tests.servers import wait_until
 
-PARTS = ("answers", "rounds", "crowd", "pages", "exports", "imports", "busy")
+PARTS = ("answers", "rounds", "pages", "crowd", "exports", "imports", "busy")
 
 _CROWD, _CROWD_SECONDS = 50, 20
 _PAGES = (
@@ -99,8 +101,8 @@ class ScreenClient(PlainClient):
 
 
 class Trial:
-    def __init__(self, installation, preset, rows):
-        self.installation, self.preset, self.rows = installation, preset, rows
+    def __init__(self, installation, way, preset, rows):
+        self.installation, self.way, self.preset, self.rows = installation, way, preset, rows
         self.admin = installation.admin(patience=3600)
         self.project = self._create()
         self.home = f"/projects/{self.project}"
@@ -165,19 +167,31 @@ class Trial:
         length = np.mean([len(self.rows[id_ - 1]["text"]) for id_ in ids[:200]])
         return ids[: int(config().max_tagged_characters / length) + 3000]
 
-    def load(self):
-        project = self._stored()
-        copy_features(project.folder / "features", project.settings, self.rows, self._encoded())
+    def _load(self):
+        settings = Settings.for_preset(self.preset, **project_settings(self.rows, self.preset))
+        folder = self.installation.folder / f"data/projects/{self.project}/features"
+        copy_features(folder, settings, self.rows, self._encoded())
         os.sync()
-        yield "Import csv, API (s)", self._import(self.project, "csv")
+        taken = self._import(self.project, "csv")
         self.admin.settle(self.project)
+        return taken
+
+    def load(self):
+        yield "Import csv, API (s)", self._load()
         with reading() as db:
             yield "First round after the import (s)", trail(db, self._stored())[0].seconds
 
     def answers(self):
-        times = [self._step(self.admin) for _ in range(min(1000, len(self.rows) // 10))]
-        yield "Answer and next, median (ms)", median(times) * 1000
-        self.admin.settle(self.project)
+        """In turns with a small installation, since the speed of shared cores drifts."""
+        with installed(self.installation.folder / "small", self.way) as installation:
+            small = Trial(installation, self.way, self.preset, self.rows[:10_000])
+            small._load()
+            times = {self: [], small: []}
+            for trial in [self, small] * 5:
+                times[trial] += [trial._step(trial.admin) for _ in range(200)]
+                trial.admin.settle(trial.project)
+        yield "Answer and next, median (ms)", median(times[self]) * 1000
+        yield "Against 10,000 items (times)", median(times[self]) / median(times[small])
 
     def rounds(self):
         times = []
@@ -257,9 +271,6 @@ class Trial:
         yield "Export csv, command (s)", seconds(partial(run, "export", self.project, "out.csv"))
 
     def imports(self):
-        for format in ("jsonl", "xlsx", "parquet"):
-            yield f"Import {format}, API (s)", self._import(other := self._create(), format)
-            self._stop_jobs(other)
         content, name = self._file("csv")
         (self.installation.folder / name).write_bytes(content)
         command = partial(self.installation.run, "import", other := self._create(), name)

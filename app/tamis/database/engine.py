@@ -116,11 +116,11 @@ def writing() -> Iterator[Session]:
         db.commit()
 
 
-def refresh_statistics(table: str) -> None:
+def refresh_statistics() -> None:
     """Postgres plans for a table as it last saw it, and may not look again for a minute."""
     if engine().name != "sqlite":
         with writing() as db:
-            db.connection().exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
+            db.connection().exec_driver_sql("ANALYZE (SKIP_LOCKED) items, assignments, answers")
 
 
 def copy_rows(db: Session, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:

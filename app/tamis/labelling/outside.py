@@ -9,7 +9,7 @@ from tamis.accounts.models import IMPORTED, User
 from tamis.database.schema import now
 from tamis.kinds import Value
 from tamis.labelling.models import LATEST_ANSWER, Action, Answer, Assignment, Purpose, State
-from tamis.labelling.resolution import items_of, resolve_all
+from tamis.labelling.resolution import items_of, resolve_stored
 from tamis.pools.models import Item
 from tamis.projects.models import Member, Project
 
@@ -74,7 +74,7 @@ def _add(db: Session, project: Project, values: dict[tuple[int, Member], Value])
     if changed:
         ids = {(row.item_id, row.user_id): row.id for row in connection.execute(stored)}
         _append(db, {ids[key]: value for key, value in changed.items()})
-        resolve_all(db, project, list(items.values()))
+        resolve_stored(db, project, list(items.values()))
 
 
 def _count(project: Project, member: Member, item: Item, step: int) -> None:

@@ -75,6 +75,11 @@ def items_of(db: Session, project: Project, item_ids: Iterable[int]) -> list[Ite
 def resolve_all(db: Session, project: Project, items: Sequence[Item]) -> None:
     """Call it under the project's lock, for up to a few thousand items."""
     db.flush()
+    resolve_stored(db, project, items)
+
+
+def resolve_stored(db: Session, project: Project, items: Sequence[Item]) -> None:
+    """Where the session holds no changed assignment. Each item is then written only once."""
     rows = db.connection().execute(_REPLIES, {"items": [item.id for item in items]})
     _resolve(db, project, items, rows)
 

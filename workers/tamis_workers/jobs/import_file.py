@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from tamis.database.engine import reading, refresh_statistics, writing
 from tamis.pools import inserting
 from tamis.pools.imports import folder_of
-from tamis.pools.models import Import, Item
+from tamis.pools.models import Import
 from tamis.pools.plan import Plan
 from tamis.pools.removing import remove_unanswered
 from tamis.pools.search import request_indexing
@@ -26,7 +26,6 @@ from tamis_workers.running import Cancelled, Pause, Run, Superseded
 
 _SLICE_SECONDS = 5
 _CHECK_SHARE = 0.4
-_STATISTICS_BYTES = 2_000_000
 
 
 @contextmanager
@@ -65,8 +64,6 @@ def run(job: Run) -> dict[str, Any]:
         raise
     (folder / BATCHES).unlink(missing_ok=True)
     (folder / UPLOAD).unlink(missing_ok=True)
-    if job.payload["size"] > _STATISTICS_BYTES:
-        refresh_statistics(Item.__tablename__)
     return Checked(**job.payload["checked"]).model_dump(exclude={"columns"})
 
 
@@ -85,6 +82,9 @@ def _check(job: Run, project: Project, upload: Import, plan: Plan) -> None:
 
 def _insert(job: Run, path: Path, import_id: int, plan: Plan) -> None:
     size = job.payload["size"]
+    if job.payload["offset"] > 3 * job.payload.get("analysed", 0):
+        refresh_statistics()
+        job.payload = job.payload | {"analysed": job.payload["offset"]}
     while (offset := job.payload["offset"]) < size:
         with path.open("rb") as batches:
             batches.seek(offset)

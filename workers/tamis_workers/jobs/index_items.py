@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from tamis.database.engine import reading, writing
+from tamis.database.engine import reading, refresh_statistics, writing
 from tamis.pools import search
 from tamis.pools.models import Item
 from tamis.pools.words import indexed_words
@@ -11,12 +11,15 @@ from tamis_workers.running import Pause, Run
 
 _SLICE_SECONDS = 1
 _MOST_ITEMS, _MOST_CHARACTERS = 1000, 150_000
+_ITEMS_THAT_CHANGE_PLANS = 5000
 
 
 def run(job: Run) -> None:
     project_id = job.project_id
     with reading() as db:
         after, last = search.indexed_up_to(db, project_id), search.last_item_id(db, project_id)
+    if not job.payload and last - after > _ITEMS_THAT_CHANGE_PLANS:
+        refresh_statistics()
     while entries := _entries(project_id, after):
         first, after = entries[0][0], entries[-1][0]
         job.payload = {"first": first} | job.payload
