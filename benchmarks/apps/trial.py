@@ -35,6 +35,7 @@ from tests.servers import wait_until
 PARTS = ("answers", "rounds", "pages", "crowd", "exports", "imports", "busy")
 
 _CROWD, _CROWD_SECONDS = 50, 20
+_ANSWERED = 50_000
 _PAGES = (
     *("", "/label", "/quality", "/model", "/data", "/people", "/people/2", "/items", "/items/7"),
     *("/items?q=que", "/items?q=th", "/items?show=disagreement", "/items?show=doubt"),
@@ -165,7 +166,7 @@ class Trial:
         if self.preset != "entities":
             return ids
         length = np.mean([len(self.rows[id_ - 1]["text"]) for id_ in ids[:200]])
-        return ids[: int(config().max_tagged_characters / length) + 3000]
+        return ids[: int(config().max_tagged_characters / length) + _ANSWERED + 3000]
 
     def _load(self):
         settings = Settings.for_preset(self.preset, **project_settings(self.rows, self.preset))
@@ -218,9 +219,10 @@ class Trial:
                 times.append(time.perf_counter() - due)
             return times
 
+        people = list(map(client, self._colleagues))
         started = time.perf_counter() + 2
         with ThreadPoolExecutor(_CROWD) as pool:
-            times = np.concatenate(list(pool.map(work, map(client, self._colleagues))))
+            times = np.concatenate(list(pool.map(work, people)))
         self.admin.settle(self.project)
         return _percentile_99(times)
 
@@ -232,7 +234,7 @@ class Trial:
         """Up to 100,000 more: two people on each item, each wrong up to one time in ten."""
         rng, labels = random.Random(0), [row["label"] for row in self.rows[:1000]]
         labels = [[]] if self.preset == "entities" else labels
-        ids = rng.sample(self._encoded().tolist(), min(50_000, len(self.rows) // 2))
+        ids = rng.sample(self._encoded().tolist(), min(_ANSWERED, len(self.rows) // 2))
         for start in range(0, len(ids), 1000):
             answers = [
                 (id_, name, rng.choice(labels) if slips else self.rows[id_ - 1]["label"])
@@ -244,6 +246,7 @@ class Trial:
 
     def pages(self):
         self._store_answers()
+        time.sleep(2)  # Or the round would take these for a busy team, and spare a core.
         yield "Quick round with the stored answers (s)", self._round()
         for page in (*_PAGES, *_OWN_PAGES.get(self.preset, ())):
             get = partial(self.admin.http.get, self.home + page)
@@ -270,7 +273,21 @@ class Trial:
         run = self.installation.run
         yield "Export csv, command (s)", seconds(partial(run, "export", self.project, "out.csv"))
 
+    def _from_page(self, format):
+        content, name = self._file(format)
+        http, project = self.admin.http, self._create()
+        started = time.perf_counter()
+        sent = http.post(f"/projects/{project}/imports", files={"file": (name, content)})
+        preview = sent.headers["location"]
+        yield f"Preview {format} (s)", seconds(lambda: _check(http.get(preview)))
+        assert http.post(preview.removesuffix("/preview")).is_redirect
+        wait_until(lambda: self.admin.project(project)["items"] == len(self.rows), "it", 3600)
+        yield f"Import {format}, page (s)", time.perf_counter() - started
+        self._stop_jobs(project)
+
     def imports(self):
+        yield from self._from_page("csv")
+        yield from self._from_page("xlsx")
         content, name = self._file("csv")
         (self.installation.folder / name).write_bytes(content)
         command = partial(self.installation.run, "import", other := self._create(), name)

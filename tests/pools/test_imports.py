@@ -1,11 +1,13 @@
 import errno
 import gzip
+import io
 import json
 import random
 
 import pytest
 
 from tamis.database.engine import reading
+from tamis.formats.write import save_table
 from tamis.jobs.service import active_jobs
 from tamis.pools import inserting, staging
 from tamis_workers.jobs import import_file
@@ -351,6 +353,8 @@ def test_cancelled_encoding_is_shown_and_can_be_resumed(site):
     with reading() as db:
         (encoding,) = [job for job in active_jobs(db, project) if job.kind == "encode"]
     admin.api("POST", f"/jobs/{encoding.id}/cancel")
+    admin.label(project, lambda item: "ok", 2)
+    admin.round(project)
     page = admin.http.get(home).text
     assert "Resume reading" in page
     assert "All caught up" not in page
@@ -359,3 +363,18 @@ def test_cancelled_encoding_is_shown_and_can_be_resumed(site):
     assert "Resume reading" not in admin.http.get(home).text
     admin.settle(project)
     assert "All caught up" in admin.http.get(home).text
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_workbook_previewed_in_another_process_looks_the_same(sqlite_site, monkeypatch, damaged):
+    save_table(file := io.BytesIO(), "xlsx", ["text", "label"], [[("Olá", "ok"), ("Bah", "odd")]])
+    content = file.getvalue().replace(
+        b"xl/worksheets/", b"xl/elsewhere./" if damaged else b"xl/worksheets/"
+    )
+    http, project = sqlite_site.admin.http, sqlite_site.admin.create()
+    sent = http.post(f"/projects/{project}/imports", files={"file": ("talk.xlsx", content)})
+    here = http.get(sent.headers["location"]).text
+    assert ("Olá" in here) != damaged
+    monkeypatch.setattr("tamis.pools.pages._LARGEST_ZIP_IN_PLACE", 0)
+    monkeypatch.delattr("tamis.pools.plan.Plan.open")
+    assert http.get(sent.headers["location"]).text == here

@@ -1,4 +1,3 @@
-import io
 import os
 from functools import partial
 
@@ -6,7 +5,7 @@ import pytest
 
 from tamis.errors import Unavailable
 from tamis.web import downloads
-from tamis.web.apart import save_apart
+from tamis.web.apart import call_apart
 
 ROWS = [
     {"id": n, "text": f"Text number {n}, about {'cats' if n % 2 else 'tax'}."} for n in range(12)
@@ -47,5 +46,5 @@ def test_a_refusal_in_the_other_process_keeps_its_words(sqlite_site, monkeypatch
 
 
 def test_a_process_that_dies_is_an_error_and_not_a_short_file():
-    with pytest.raises(Unavailable, match="export was stopped"):
-        save_apart(io.BytesIO(), "csv", partial(os._exit, 1))
+    with pytest.raises(Unavailable, match="was stopped"):
+        call_apart(partial(os._exit, 1))

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
-from math import ceil
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +24,7 @@ from tamis.projects.settings import Settings
 from tamis.rounds.contests import challenge_if_due
 from tamis.rounds.models import Llm, Round
 from tamis.rounds.publishing import folder_name, publish, unused_folders
-from tamis.rounds.service import features_are_coming, request_encoding, request_round, serving_round
+from tamis.rounds.service import repair_features, request_round, serving_round
 from tamis.rounds.suggestions import save_suggestions
 from tamis_workers.measuring import after_publishing, measure_round
 from tamis_workers.running import Run
@@ -119,8 +118,8 @@ def play(
         if published:
             after_publishing(db, project, new)
             challenge_if_due(db, project)
-            if _needs_encoding(db, snapshot):
-                request_encoding(db, project)
+            if _needs_encoding(snapshot):
+                repair_features(db, project)
         elif settings.method == project.settings.method:
             request_round(db, project)
         keep = {round_.folder_name for round_ in (old, new if published else None) if round_}
@@ -183,7 +182,8 @@ def _suggestions(snapshot: Snapshot, outcome: Outcome, most: int) -> tuple[Rows,
     pool = snapshot.pool
     if outcome.model is None or outcome.pool_prediction:
         return np.arange(len(pool)), outcome.pool_prediction
-    rows = np.union1d(pool.sample[:: ceil(len(pool.sample) / most)], outcome.selection.rows)
+    spread = np.linspace(0, len(pool.sample), most, endpoint=False).astype(np.int64)
+    rows = np.union1d(pool.sample[spread], outcome.selection.rows)
     return rows, outcome.model.predict(pool, rows)
 
 
@@ -235,13 +235,11 @@ def _picks(
     return list(zip(setup.snapshot.pool.ids[rows].tolist(), suggested, strict=True))
 
 
-def _needs_encoding(db: Session, snapshot: Snapshot) -> bool:
+def _needs_encoding(snapshot: Snapshot) -> bool:
     """Features are missing after damage to a file, or where word vectors are kept for a part."""
     if not snapshot.unencoded:
         return False
     project = snapshot.project
-    if features_are_coming(db, project):
-        return False
     if project.settings.task.kind != "spans":
         return True
     unlearnt = (snapshot.pool.rows_of(snapshot.labels.ids) < 0).any()

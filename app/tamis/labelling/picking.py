@@ -156,8 +156,8 @@ def _picks(db: Session, project: Project, user_id: int) -> Iterator[Pick]:
     if project.validation_start < DRAW_RANGE and random.random() < _VALIDATION_SHARE:
         yield from validation()
     for item, lapsed, suggestion, rank in db.execute(_QUEUED, who).all():
-        # Or each search would pass all that a team has taken. A fixed batch must stay whole.
-        if rank and not rank % _TIDY_EVERY and settings.pace == "continuous":
+        # Or each search would pass all that a team has taken. A lasting queue stays whole.
+        if rank and not rank % _TIDY_EVERY and settings.pace == "continuous" and not settings.slow:
             db.connection().execute(_DROP_TAKEN, {"project": project.id, "before": rank})
         shown = settings.suggestions and random.random() >= _BLIND_SHARE
         yield Pick(item, lapsed, Purpose.TRAIN, suggestion if shown else None)

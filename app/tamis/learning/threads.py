@@ -7,23 +7,27 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4
 
-_cores = ContextVar("cores", default=os.cpu_count() or 1)
+_USABLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+
+_cores = ContextVar("cores", default=_USABLE or 1)
 
 
 @contextmanager
 def sparing_a_core() -> Iterator[None]:
     """Holds for the numeric libraries that are loaded already, too."""
     fewer = max(1, _cores.get() - 1)
+    loaded = ThreadpoolController()
+    greedy = [library["filepath"] for library in loaded.info() if library["num_threads"] > fewer]
     before = _cores.set(fewer)
     try:
-        with threadpool_limits(fewer):
+        with loaded.select(filepath=greedy).limit(limits=fewer):
             yield
     finally:
         _cores.reset(before)

@@ -1,4 +1,6 @@
+from functools import partial
 from typing import Annotated, Any
+from zipfile import is_zipfile
 
 from fastapi import Form, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict
@@ -17,11 +19,14 @@ from tamis.pools.plan import LabelUse, Plan
 from tamis.pools.preview import preview
 from tamis.pools.staging import UPLOAD
 from tamis.web.access import Access, ProjectVisit
+from tamis.web.apart import call_apart
 from tamis.web.forms import lines
 from tamis.web.rendering import redirect, render
 from tamis.web.routing import PathId, page_router
 
 router = page_router()
+
+_LARGEST_ZIP_IN_PLACE = 3_000_000
 
 
 class PreviewForm(BaseModel):
@@ -73,8 +78,11 @@ def preview_file(
     failed = imports.job_of(visit.db, upload)
     plan = Plan(**failed.payload["plan"]) if failed and not visit.is_partial else form.plan()
     path = imports.folder_of(project, upload) / UPLOAD
+    look = partial(preview, path, upload.file_name, plan, project.settings)
+    # Even the first rows of a workbook need its whole sheet in memory.
+    is_heavy = path.stat().st_size > _LARGEST_ZIP_IN_PLACE and is_zipfile(path)
     try:
-        seen = preview(path, upload.file_name, plan, project.settings)
+        seen = call_apart(look) if is_heavy else look()
     except TamisError as error:
         fault: dict[str, Any] = {
             "unreadable": str(error),

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tamis.formats.columns import suggest_text_column
@@ -21,6 +21,7 @@ _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 8
 class Preview:
     plan: Plan
     table: Table
+    """Without its rows."""
     rows: list[Row]
     problems: list[BadRow]
     labels: dict[str, int]
@@ -71,7 +72,7 @@ def preview(path: Path, name: str, plan: Plan, settings: Settings) -> Preview:
     shown = list(dict.fromkeys([*first, *table.columns]))[: max(_COLUMNS_SHOWN, len(first))]
     return Preview(
         plan.model_copy(update={"roles": roles}),
-        table,
+        replace(table, rows=iter(()), share_read=float),
         [_with_quoted_spans(row, roles) if kind == "spans" else row for row in rows[:_ROWS_SHOWN]],
         problems[:_ROWS_SHOWN],
         {} if kind == "score" else count_labels(cells, spans=kind == "spans"),

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 from secrets import token_hex
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from tamis.database.engine import copy_rows
+from tamis.database.schema import to_json
 from tamis.jobs.service import active_jobs
 from tamis.kinds import Value
 from tamis.pools.models import Item
@@ -37,12 +39,13 @@ def publish(db: Session, project: Project, new: Round, picks: Sequence[tuple[int
     # An item may have been erased while the round ran.
     present = set(db.scalars(select(Item.id).where(Item.id.in_([id_ for id_, _ in picks]))))
     entries = [
-        {"project_id": project.id, "rank": rank, "item_id": item_id, "suggestion": suggestion}
+        (project.id, rank, item_id, to_json(suggestion))
         for rank, (item_id, suggestion) in enumerate(picks)
         if item_id in present
     ]
-    if entries:
-        db.execute(insert(QueueEntry), entries)
+    copy_rows(
+        db, QueueEntry.__tablename__, ("project_id", "rank", "item_id", "suggestion"), entries
+    )
     project.round_id = new.id
     forget_stopped_rounds(db, project)
     return True

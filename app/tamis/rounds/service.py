@@ -42,11 +42,22 @@ def request_encoding(db: Session, project: Project) -> None:
 
 def encoding_has_stopped(db: Session, project: Project) -> bool:
     """Whether a part of the latest encoding failed or was cancelled, and none is under way."""
+    states = _encoding_states(db, project)
+    return states.isdisjoint(ACTIVE) and bool(states - {JobState.DONE})
+
+
+def repair_features(db: Session, project: Project) -> None:
+    """For features that are missing. What an admin has cancelled waits for an admin."""
+    cancelled = JobState.CANCELLED in _encoding_states(db, project)
+    if not cancelled and not features_are_coming(db, project):
+        request_encoding(db, project)
+
+
+def _encoding_states(db: Session, project: Project) -> set[str]:
     last_in_lane = select(func.max(Job.id)).filter_by(project_id=project.id, kind=ENCODE.name)
     latest = select(Job).where(Job.id.in_(last_in_lane.group_by(Job.lane))).order_by(Job.id)
     jobs = db.scalars(latest).all()
-    states = {job.state for job in jobs if job.payload["parts"] == jobs[-1].payload["parts"]}
-    return states.isdisjoint(ACTIVE) and bool(states - {JobState.DONE})
+    return {job.state for job in jobs if job.payload["parts"] == jobs[-1].payload["parts"]}
 
 
 def features_are_coming(db: Session, project: Project) -> bool:

@@ -1,45 +1,54 @@
-"""Writes a large table in a process of its own, where it cannot slow anyone's answers."""
+"""Runs heavy work in a process of its own, where it cannot slow answers or keep memory."""
 
 import multiprocessing
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from multiprocessing.connection import Connection
-from typing import IO
+from typing import Any, TypeVar
 
 from tamis.errors import Unavailable
 from tamis.features import load_models
-from tamis.formats.write import Batches, write_table
 
-MakeTable = Callable[[], tuple[Sequence[str], Batches]]
+Result = TypeVar("Result")
+
+_PLACES = threading.Semaphore(2)
 
 
-def save_apart(file: IO[bytes], format: str, make: MakeTable) -> list[str]:
-    """Like `save_table`. `make` must be picklable."""
+def stream_apart(work: Callable[[], Iterator[Any]]) -> Generator[Any, None, None]:
+    """`work` and what it yields must be picklable, and None ends it."""
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
-    with receiver:
+    with _PLACES, receiver:
         with sender:
-            child = context.Process(target=_send, args=(sender, format, make), daemon=True)
+            child = context.Process(target=_send, args=(sender, work), daemon=True)
             child.start()
         try:
-            while isinstance(message := receiver.recv(), bytes):
-                file.write(message)
+            while (message := receiver.recv()) is not None:
+                if isinstance(message, Exception):
+                    raise message
+                yield message
         except EOFError:
-            raise Unavailable("The export was stopped, perhaps for lack of memory.") from None
+            raise Unavailable("The work was stopped, perhaps for lack of memory.") from None
         finally:
             child.kill()
             child.join()
-    if isinstance(message, Exception):
-        raise message
-    return message
 
 
-def _send(sender: Connection, format: str, make: MakeTable) -> None:
-    """Sends the file's chunks, and then its notes or what went wrong."""
+def call_apart(work: Callable[[], Result]) -> Result:
+    [result] = stream_apart(partial(_once, work))
+    return result
+
+
+def _once(work: Callable[[], Result]) -> Iterator[Result]:
+    yield work()
+
+
+def _send(sender: Connection, work: Callable[[], Iterator[Any]]) -> None:
     load_models()
-    notes: list[str] = []
     try:
-        for chunk in write_table(format, *make(), notes):
-            sender.send(bytes(chunk))
-        sender.send(notes)
+        for message in work():
+            sender.send(message)
+        sender.send(None)
     except Exception as error:
         sender.send(error)

@@ -2,8 +2,9 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain, islice
 from typing import IO
 from urllib.parse import quote
@@ -11,9 +12,11 @@ from urllib.parse import quote
 from fastapi.responses import StreamingResponse
 
 from tamis.config import config
-from tamis.formats.write import save_table, writer_for
+from tamis.formats.write import Batches, save_table, write_table, writer_for
 from tamis.formats.writers.cells import chunks_of
-from tamis.web.apart import MakeTable, save_apart
+from tamis.web.apart import stream_apart
+
+MakeTable = Callable[[], tuple[Sequence[str], Batches]]
 
 NOTES_HEADER = "Tamis-Notes"
 MOST_ROWS_IN_PLACE = 200_000
@@ -40,10 +43,10 @@ def finished_download(
     with ExitStack() as stack:
         spool = stack.enter_context(tempfile.TemporaryFile(dir=config().data_dir))
         write(spool)
-        size, closing = spool.tell(), stack.pop_all()
+        size, opened = spool.tell(), stack.pop_all()
 
     def chunks() -> Iterator[bytes]:
-        with closing:
+        with opened:
             yield from chunks_of(spool)
 
     response = download(name, media_type, chunks())
@@ -58,10 +61,24 @@ def table_download(name: str, format: str, make: MakeTable, *, rows: int = 0) ->
 
     def write(file: IO[bytes]) -> None:
         if rows > MOST_ROWS_IN_PLACE or (format == "parquet" and rows > _MOST_PARQUET_ROWS):
-            notes.extend(save_apart(file, format, make))
+            notes.extend(_save_apart(file, format, make))
         else:
             notes.extend(save_table(file, format, *make()))
 
     response = finished_download(name + writer.extension, writer.media_type, write)
     response.headers[NOTES_HEADER] = json.dumps([note[:_LONGEST_NOTE] for note in notes])
     return response
+
+
+def _save_apart(file: IO[bytes], format: str, make: MakeTable) -> list[str]:
+    """Like `save_table`. `make` must be picklable."""
+    with closing(stream_apart(partial(_chunks_then_notes, format, make))) as messages:
+        while isinstance(message := next(messages), bytes):
+            file.write(message)
+    return message
+
+
+def _chunks_then_notes(format: str, make: MakeTable) -> Iterator[bytes | list[str]]:
+    notes: list[str] = []
+    yield from map(bytes, write_table(format, *make(), notes))
+    yield notes

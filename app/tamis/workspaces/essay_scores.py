@@ -1,7 +1,7 @@
 """A score for every essay: a person's where there is one, and otherwise the model's."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import ceil
 from typing import Any, Literal, NamedTuple
 
@@ -139,10 +139,22 @@ class EssayScores:
             ]
 
 
-def _scored_ids(db: Session, project: Project) -> list[int]:
-    mine = select(Item.id).where(Item.project_id == project.id)
-    ids = list(db.scalars(mine.where(EVER_LABELLED, Item.source.is_not(None))))
-    return ids + list(db.scalars(mine.where(Item.given.is_not(None)))) if project.given else ids
+def _scored_ids(db: Session, project: Project) -> Array:
+    labelled = select(Item.id).where(
+        Item.project_id == project.id, EVER_LABELLED, Item.source.is_not(None)
+    )
+    ids = np.array(db.connection().scalars(labelled).all(), np.int64)
+    if not project.given:
+        return ids
+    return np.append(ids, _given_ids(project.id, project.salt, project.pool_version))
+
+
+@lru_cache(maxsize=4)
+def _given_ids(project_id: int, _salt: str, _pool_version: int) -> Array:
+    """Finding them reads the whole pool, and only an import changes them."""
+    given = select(Item.id).where(Item.project_id == project_id, Item.given.is_not(None))
+    with reading() as db:
+        return np.fromiter(db.connection().scalars(given), np.int64)
 
 
 def _count_checked(db: Session, project: Project) -> int:

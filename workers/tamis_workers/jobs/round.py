@@ -5,7 +5,7 @@ from typing import Any
 
 from tamis.database.engine import reading
 from tamis.projects.models import Project
-from tamis.rounds.service import features_are_coming, request_encoding
+from tamis.rounds.service import repair_features
 from tamis_workers.rounds import Setup, play
 from tamis_workers.running import Run
 from tamis_workers.snapshot import take_snapshot
@@ -26,7 +26,7 @@ def run(job: Run) -> dict[str, Any] | None:
 
 
 def _wait_for_features(job: Run) -> None:
-    """Encoding asks for a round of its own, but a first one that stopped must begin again."""
+    """Encoding asks for a round of its own, but a first one that failed must begin again."""
     with job.changing_project() as (db, project):
-        if project.items and not features_are_coming(db, project):
-            request_encoding(db, project)
+        if project.items:
+            repair_features(db, project)

@@ -115,26 +115,27 @@ def fit(training: Training) -> Scorer | None:
     first = _Group(inputs, pool, labels.take(parts[0]), imported[parts[0]], centre, spread)
     shares = first.tuned_shares()
     shares[:, _NOISE] /= groups
-    regression, optimism = first.solve(shares)
+    optimism = np.empty(labels.values.shape)
+    regression, optimism[parts[0]] = first.solve(shares)
     for number, part in enumerate(parts[1:], 1):
         training.progress(number / groups, "Training")
-        other, _ = _Group(inputs, pool, labels.take(part), imported[part], centre, spread).solve(
-            shares
-        )
+        group = _Group(inputs, pool, labels.take(part), imported[part], centre, spread)
+        other, optimism[part] = group.solve(shares)
         regression = Regression(*map(np.add, regression, other))
     regression = Regression(*(weights / groups for weights in regression))
 
     measures = first.dense[:, : EMBEDDING.start].astype(np.float64)
     precision = groups * measures.T @ measures + 5 * np.eye(measures.shape[1])
     novelty = np.linalg.cholesky(np.linalg.inv(precision))
-    rows = np.union1d(first.labels.rows, sample_of(pool))
+    labels, is_own = labels.take(slice(_EXACT_LABELS)), ~imported[: min(count, _EXACT_LABELS)]
+    rows = np.union1d(labels.rows, sample_of(pool))
     latent, leverage = _regress(inputs, regression, novelty, pool, rows)
-    scored = np.searchsorted(rows, first.labels.rows)
-    latent[scored] -= optimism / groups
+    scored = np.searchsorted(rows, labels.rows)
+    latent[scored] -= optimism[:_EXACT_LABELS] / groups
     # Cut points should mirror the project's own raters, once there are enough of their scores.
-    trusted = ~first.imported if (~first.imported).sum() >= 30 else slice(None)
+    trusted = is_own if is_own.sum() >= 30 else slice(None)
     traits = []
-    for predicted, scores in zip(latent.T, first.labels.values.T, strict=True):
+    for predicted, scores in zip(latent.T, labels.values.T, strict=True):
         cuts, noise = ordinal.fit_cuts(predicted[scored][trusted], scores[trusted], high - low + 1)
         stretch = ordinal.stretch(ordinal.chances(predicted, cuts, noise))
         traits.append((cuts, noise / leverage[scored].mean(), *stretch))
