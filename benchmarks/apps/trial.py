@@ -196,6 +196,10 @@ class Trial:
 
     def rounds(self):
         times = []
+        for _ in range(1000 - self._stored().answers):
+            self._step(self.admin)
+        self.admin.settle(self.project)
+        time.sleep(2)
         for _ in range(5):
             for _ in range(5):
                 self._step(self.admin)

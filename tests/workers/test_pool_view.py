@@ -1,12 +1,14 @@
 import random
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
 from tamis.database.engine import reading, writing
+from tamis.labelling.models import Assignment
 from tamis.pools.models import Item
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis_workers.pool_view import imported, labelled
+from tamis_workers.snapshot import take_snapshot
 from tests.team.steps import started
 
 KINDS = [
@@ -43,7 +45,7 @@ def test_facts_and_labels_are_those_of_the_rows(site, preset, settings, values, 
     assert facts.draws.tolist() == [row["draw"] for row in rows]
     assert facts.wanted.tolist() == [row["wanted"] > 0 for row in rows]
     with reading() as db:
-        labels = labelled(db, stored)
+        labels = labelled(db, stored).known
     oldest_first = sorted(rows, key=lambda row: row["labelled_at"])
     for known, name, order in ((facts.given, "given", rows), (labels, "label", oldest_first)):
         found = known.ids, known.draws, stored.settings.kind.from_array(known.values)
@@ -58,3 +60,32 @@ def test_an_empty_pool_has_no_facts(site):
     with reading() as db:
         facts = imported(db.get_one(Project, project))
     assert len(facts.ids) == len(facts.given.ids) == 0
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_snapshots_follow_any_order_of_changes(site, seed):
+    project, rng = started(site, 25, overlap=2), random.Random(seed)
+    site.admin.settle(project)
+    people, held = [site.admin, site.member(project, "ana"), site.member(project, "ben")], []
+    for step in range(90):
+        person, action = rng.choice(people), rng.choice(["answer"] * 4 + ["skip", "flag", "undo"])
+        if (assignment := person.next(project)) and rng.random() < 0.7:
+            held.append((person, assignment))
+        if held:
+            person, assignment = held[-1] if rng.random() < 0.7 else rng.choice(held)
+            if action == "answer":
+                person.answer(assignment, rng.choice(["ok", "toxic"]))
+            else:
+                person.act(assignment, action)
+        if step % 3:
+            continue
+        with reading() as db:
+            stored = db.get_one(Project, project)
+            snapshot = take_snapshot(db, stored)
+            items = db.scalars(select(Item).order_by(Item.labelled_at)).all()
+            passed = Assignment.state.in_(["skipped", "flagged"])
+            passed = set(db.scalars(select(Assignment.item_id).where(passed)))
+        labels = snapshot.labels.ids, stored.settings.kind.from_array(snapshot.labels.values)
+        assert list(zip(*labels, strict=True)) == [(i.id, i.label) for i in items if i.label]
+        free = {item.id for item in items if not item.claims and not item.label} - passed
+        assert set(snapshot.pool.ids[snapshot.candidates]) == free

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Text, cast, func, select
+from sqlalchemy import ColumnElement, Integer, Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from tamis.database.engine import reading
@@ -87,12 +87,40 @@ def _imported(project_id: int, _salt: str, _version: int, kind: Kind) -> Importe
     return Imported(items.ids, items.draws, wanted > 0, items.known, signal)
 
 
-def labelled(db: Session, project: Project) -> Known:
-    """Every label that can train, oldest first."""
-    where = (Item.project_id == project.id) & EVER_LABELLED
-    items = _read(db, project.settings.kind, Item.label, [Item.labelled_at], where)
-    order = np.argsort(items.numbers[0][items.has_value], kind="stable")
-    return Known(items.known.ids[order], items.known.draws[order], items.known.values[order])
+@dataclass(frozen=True)
+class Labelled:
+    version: int
+    """The latest `labelled_at` among them."""
+    ids: Array
+    """Every item that has a label."""
+    known: Known
+    """The labels that can train, oldest first."""
+
+
+@lru_cache(maxsize=_PROJECTS_KEPT)
+def _last_read(_project_id: int, _salt: str, _version: int, kind: Kind) -> list[Labelled]:
+    nothing = np.empty(0, np.int64)
+    return [Labelled(-1, nothing, Known(nothing, nothing, kind.to_array([])))]
+
+
+def labelled(db: Session, project: Project) -> Labelled:
+    """Reads only what has changed: reading all would take a core from the answers in each round."""
+    kind = project.settings.kind
+    kept = _last_read(project.id, project.salt, project.pool_version, kind)
+    [old] = kept
+    where = (Item.project_id == project.id) & EVER_LABELLED & (Item.labelled_at > old.version)
+    numbers = Item.labelled_at, cast(Item.label.is_not(None), Integer)
+    changed = _read(db, kind, Item.label, numbers, where)
+    versions, has_label = changed.numbers
+    stands = ~np.isin(old.known.ids, changed.ids)
+    order = np.argsort(versions[changed.has_value], kind="stable")
+    pairs = zip(vars(old.known).values(), vars(changed.known).values(), strict=True)
+    kept[0] = Labelled(
+        int(versions.max(initial=old.version)),
+        np.append(old.ids[~np.isin(old.ids, changed.ids)], changed.ids[has_label > 0]),
+        Known(*(np.concatenate([before[stands], new[order]]) for before, new in pairs)),
+    )
+    return kept[0]
 
 
 class _Items(NamedTuple):

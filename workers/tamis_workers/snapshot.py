@@ -8,11 +8,10 @@ from sqlalchemy.orm import Session
 
 from tamis.errors import Conflict
 from tamis.jobs.service import JobKind
-from tamis.labelling.models import Assignment, State
+from tamis.labelling.models import Assignment, Purpose, Referral, State
 from tamis.learning.evaluation.assessment import FEWEST_LABELS
 from tamis.learning.features.pool import Pool
-from tamis.learning.task import Evidence, Labels, Rows
-from tamis.pools.models import EVER_LABELLED, TAKEN, Item
+from tamis.learning.task import Array, Evidence, Labels, Rows
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis.rounds.contests import judges
 from tamis_workers.pool_view import Known, feature_store, fetch_passages, imported, labelled
@@ -35,7 +34,9 @@ class Snapshot:
 def take_snapshot(db: Session, project: Project) -> Snapshot:
     assert project.encoder_revision is not None
     pool = feature_store(project, project.encoder_revision).pool(fetch_passages)
-    items, labels = imported(project), labelled(db, project)
+    # An item that is answered between these two reads is in at least one of them.
+    unsettled, settled = _unsettled(db, project), labelled(db, project)
+    items, labels = imported(project), settled.known
     training = project.audit_end, project.validation_start
     evidence = Evidence(
         answered=labels.within(pool, *training),
@@ -44,7 +45,7 @@ def take_snapshot(db: Session, project: Project) -> Snapshot:
     )
     rows = pool.memo(("rows of items", project.pool_version), lambda: pool.rows_of(items.ids))
     free = items.wanted & (rows >= 0) & (items.draws >= training[0]) & (items.draws < training[1])
-    free &= ~np.isin(items.ids, _spoken_for(db, project))
+    free &= ~np.isin(items.ids, np.append(unsettled, settled.ids))
     return Snapshot(
         project,
         pool,
@@ -66,13 +67,10 @@ def judging_snapshot(db: Session, project: Project, kind: JobKind) -> Snapshot:
     return replace(snapshot, validation=labels)
 
 
-def _spoken_for(db: Session, project: Project) -> list[int]:
-    """Items that are leased, answered or labelled, or that someone passed over."""
-    taken = select(Item.id).where(Item.project_id == project.id, TAKEN)
-    has_label = select(Item.id).where(
-        Item.project_id == project.id, EVER_LABELLED, Item.source.is_not(None), Item.claims < 1
-    )
-    passed_over = select(Assignment.item_id).where(
-        Assignment.project_id == project.id, Assignment.state.in_((State.SKIPPED, State.FLAGGED))
-    )
-    return list(db.scalars(union_all(taken, has_label, passed_over)))
+def _unsettled(db: Session, project: Project) -> Array:
+    """Items that are leased, or in dispute, or that someone passed over."""
+    mine = select(Assignment.item_id).where(Assignment.project_id == project.id)
+    leased = mine.where(Assignment.state == State.OPEN, Assignment.purpose != Purpose.ADJUDICATION)
+    passed_over = mine.where(Assignment.state.in_((State.SKIPPED, State.FLAGGED)))
+    disputed = select(Referral.item_id).where(Referral.project_id == project.id)
+    return np.fromiter(db.connection().scalars(union_all(leased, passed_over, disputed)), np.int64)

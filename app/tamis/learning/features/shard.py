@@ -5,6 +5,7 @@ import mmap
 import os
 import uuid
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,8 @@ class Shard:
     def _arrays(self) -> dict[str, Array]:
         with self.path.open("rb") as stream:
             mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        with suppress(AttributeError, OSError):
+            mapped.madvise(mmap.MADV_HUGEPAGE)  # Where a system has them, far fewer page faults.
         data = memoryview(mapped)[self._data_start :]
         return {
             name: np.frombuffer(
