@@ -35,9 +35,10 @@ def create_app() -> FastAPI:
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    for module in (*feature_modules("api"), *feature_modules("pages")):
-        app.include_router(module.router.routes)
-    app.include_router(router.routes)
+    routers = [module.router for module in (*feature_modules("api"), *feature_modules("pages"))]
+    # A request is tried against each route in turn.
+    for each in sorted([*routers, router], key=lambda each: not each.is_busy):
+        app.include_router(each.routes)
     app.mount(static_prefix(), StaticFiles(directory=STATIC))
     handle_failures(app)
     app.add_middleware(with_headers)

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import orjson
 from fastapi import APIRouter, HTTPException, Path, Request, Response
 from fastapi.routing import APIRoute
+from sqlalchemy.orm import Session
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
@@ -78,18 +79,23 @@ def _in_transaction(handler: Handler, path: str, takes_turns: bool) -> Any:
     if "{project_id}" in path:
         parameters.append(inspect.Parameter("project_id", keyword, annotation=PathId))
 
-    def serve(visit: Visit, arguments: dict[str, Any]) -> Any:
-        with reading() if visit.request.method == "GET" else writing() as visit.db:
-            visit.db.add_all([visit.user] if visit.user else [])
-            if isinstance(visit, ProjectVisit):
-                visit.db.add_all([visit.project, visit.member])
-            return handler(visit, **arguments)
+    def serve(visit: Visit, arguments: dict[str, Any], db: Session) -> Any:
+        visit.db = db
+        db.add_all([visit.user] if visit.user else [])
+        if isinstance(visit, ProjectVisit):
+            db.add_all([visit.project, visit.member])
+        return handler(visit, **arguments)
+
+    def serve_alone(visit: Visit, arguments: dict[str, Any]) -> Any:
+        with reading() if visit.request.method == "GET" else writing() as db:
+            return serve(visit, arguments, db)
 
     @wraps(handler)
     async def endpoint(*, request: Request, project_id: int = 0, **arguments: Any) -> Any:
         visit = request.state.visit
-        work = partial(serve, visit, arguments)
-        return await (in_turn(visit.project.id, work) if takes_turns else run_in_threadpool(work))
+        if takes_turns:
+            return await in_turn(visit.project.id, partial(serve, visit, arguments))
+        return await run_in_threadpool(serve_alone, visit, arguments)
 
     endpoint.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return endpoint
@@ -98,6 +104,7 @@ def _in_transaction(handler: Handler, path: str, takes_turns: bool) -> Any:
 class Router:
     def __init__(self, **options: Any) -> None:
         self.routes = APIRouter(route_class=GuardedRoute, **options)
+        self.is_busy = False
 
     def _route(
         self,
@@ -113,6 +120,7 @@ class Router:
 
         def register(handler: Handler) -> Handler:
             endpoint = _in_transaction(handler, path, takes_turns)
+            self.is_busy |= takes_turns
             endpoint.rule, endpoint.takes_file = rule, takes_file
             self.routes.add_api_route(path, endpoint, methods=[method], **options)
             return handler
