@@ -5,7 +5,7 @@ from sqlalchemy import event, text
 from tamis.config import config
 from tamis.database.engine import engine, reading
 from tamis.learning.features.shard import Shard
-from tamis.pools import listing
+from tamis.pools import listing, search
 from tamis.pools.words import indexed_words, search_terms
 from tests.comments import comments, true_label
 
@@ -167,3 +167,16 @@ def test_with_no_disputes_the_disagreement_filter_finds_nothing(site):
     site.admin.load(project := site.admin.create(), [{"text": "A fine day."}])
     page = site.admin.api("GET", f"/projects/{project}/items", params={"show": "disagreement"})
     assert page["items"] == []
+
+
+@pytest.mark.parametrize("nearby", [-60, -50, 5000])
+def test_a_search_finds_the_first_matches_near_or_far(site, monkeypatch, nearby):
+    monkeypatch.setattr(search, "_NEARBY", nearby)
+    other, project = site.admin.create(), site.admin.create()
+    rows = [{"text": f"number {n} {'seventh' * (n % 7 == 0)}"} for n in range(1, 41)]
+    site.admin.load(project, rows)
+    site.admin.load(other, rows)
+    with reading() as db:
+        for start in range(1, 41, 3):
+            expected = [n for n in range(start, 41) if n % 7 == 0][:3]
+            assert search.first_matches(db, project, "seventh", start, 3) == expected

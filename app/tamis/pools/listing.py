@@ -60,7 +60,7 @@ def find(db: Session, project: Project, filters: Filters, model: Suggestions | N
     end: int | None = first + (_DOUBT_STRETCH if doubts else _STRETCH)
     within = Item.id.between(first, end)
     if filters.q.strip():
-        ids = _search(db, project, filters)
+        ids = search.first_matches(db, project.id, filters.q, first, _search_size(filters))
         end = ids[-1] if len(ids) == _search_size(filters) else None
         within = Item.id.in_(ids)
     wanted = select(Item.id).where(mine, within, *_conditions(db, project, filters, first, end))
@@ -89,13 +89,6 @@ def _named(db: Session, project: Project, filters: Filters) -> list[Item]:
 
 def _search_size(filters: Filters) -> int:
     return 2000 if filters.label or filters.person or filters.show else PAGE_SIZE + 1
-
-
-def _search(db: Session, project: Project, filters: Filters) -> list[int]:
-    matches = search.matching_ids(db, project.id, filters.q)
-    id_ = matches.selected_columns[0]
-    later = matches.where(id_ > filters.after).order_by(id_)
-    return list(db.scalars(later.limit(_search_size(filters))))
 
 
 def _conditions(

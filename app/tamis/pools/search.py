@@ -21,6 +21,7 @@ INDEX = JobKind("index_items", Queue.BULK, "Preparing the search")
 TABLE = "item_words"
 """Made by a migration of its own, and described by no model."""
 
+_NEARBY = 5000
 _FTS = table(TABLE, column("rowid", BigInteger), column(TABLE))
 _GIN = table(
     TABLE, column("project_id", BigInteger), column("item_id", BigInteger), column("words")
@@ -51,6 +52,23 @@ def matching_ids(db: Session, project_id: int, query: str = "") -> Select[Any]:
     mine = select(_GIN.c.item_id).where(_GIN.c.project_id == project_id)
     match = " & ".join(f"'{word}'{':*' * begins}" for word, begins in terms)
     return mine.where(_GIN.c.words.op("@@")(cast(match, TSQUERY))) if terms else mine
+
+
+def first_matches(db: Session, project_id: int, query: str, start: int, most: int) -> list[int]:
+    """The lowest ids from `start` on."""
+    matches = matching_ids(db, project_id, query)
+    id_ = matches.selected_columns[0]
+    later = matches.where(id_ >= start)
+    if _on_sqlite(db):
+        return list(db.scalars(later.order_by(id_).limit(most)))
+    # Common words soon turn up in the order of ids. For rare ones Postgres might walk the whole
+    # pool like that, so it is made to gather every match, for which it takes the index of words.
+    end = start + _NEARBY + 20 * most
+    found = list(db.scalars(later.where(id_ < end).order_by(id_).limit(most)))
+    if len(found) == most:
+        return found
+    rest = matches.where(id_ >= end).cte().prefix_with("MATERIALIZED").c.item_id
+    return found + list(db.scalars(select(rest).order_by(rest).limit(most - len(found))))
 
 
 def indexed_up_to(db: Session, project_id: int) -> int:

@@ -21,13 +21,13 @@ from tamis.learning.tags import spans_to_tags, tags_to_spans
 from tamis.learning.task import Array, Progress, Rows, Task
 
 _FILE = "tagger.safetensors"
-_MOST_WORDS = 100_000
+_MOST_WORDS = 70_000
 _MOST_CLUES = 8000
 """The commonest are kept, which bounds the size of a saved model."""
 _WORDS_AT_ONCE = 8192
 _CHAIN_LENGTH = 64
 _GIVEN_WEIGHT = 0.3
-_ITERATIONS = 35
+_ITERATIONS, _ITERATIONS_FOR_MANY, _MANY_WORDS = 35, 25, 40_000
 _VECTOR_SCALE = 6.0
 _SPELLING_SCALE = 0.7
 
@@ -141,14 +141,15 @@ def _most_probable(
         gradient = np.append(by_weight, factors.link_gradient(by_transition))
         return loss + flat @ flat / 2, gradient + flat
 
-    steps = iter(range(_ITERATIONS + 1))
+    iterations = _ITERATIONS if len(tags) < _MANY_WORDS else _ITERATIONS_FOR_MANY
+    steps = iter(range(iterations + 1))
     found = minimize(
         objective,
         np.zeros(np.prod(shape) + np.prod(factors.links)),
         jac=True,
         method="L-BFGS-B",
-        callback=lambda _: progress(next(steps) / _ITERATIONS, "Training"),
-        options={"maxiter": _ITERATIONS, "maxcor": 5},
+        callback=lambda _: progress(next(steps) / iterations, "Training"),
+        options={"maxiter": iterations, "maxcor": 5},
     )
     return unpack(found.x)
 
