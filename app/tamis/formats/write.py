@@ -19,6 +19,8 @@ class Writer:
     extension: str
     """With its dot."""
     kinds: tuple[str, ...] = ("class", "score", "spans")
+    most_rows_in_place: int = 200_000
+    """The web process leaves a longer table to a process of its own."""
 
 
 WRITERS = {
@@ -29,7 +31,12 @@ WRITERS = {
         ".xlsx",
     ),
     "jsonl": Writer("writers.jsonl:write", "application/x-ndjson", ".jsonl"),
-    "parquet": Writer("writers.parquet:write", "application/vnd.apache.parquet", ".parquet"),
+    "parquet": Writer(
+        "writers.parquet:write",
+        "application/vnd.apache.parquet",
+        ".parquet",
+        most_rows_in_place=10_000,  # Arrow keeps the memory that it has used.
+    ),
     "conll": Writer("writers.conll:write", "text/plain; charset=utf-8", ".conll", ("spans",)),
 }
 

@@ -30,6 +30,11 @@ class JobKind:
     title: str
 
 
+def lane_key(project_id: int | None, lane: str) -> str:
+    """What `Job.lane` holds."""
+    return f"{project_id}:{lane}"
+
+
 def enqueue(
     db: Session,
     kind: JobKind,
@@ -46,7 +51,7 @@ def enqueue(
         title=kind.title,
         project_id=project_id,
         payload=payload or {},
-        lane=lane and f"{project_id}:{lane}",
+        lane=lane and lane_key(project_id, lane),
         due_at=now() + timedelta(seconds=delay),
     )
     db.add(job)
@@ -58,7 +63,7 @@ def enqueue(
 
 def waiting_in(db: Session, project_id: int, lane: str) -> int | None:
     """The id of a job, which cannot start before this transaction ends."""
-    return db.connection().scalar(_WAITING_IN_LANE, {"lane": f"{project_id}:{lane}"})
+    return db.connection().scalar(_WAITING_IN_LANE, {"lane": lane_key(project_id, lane)})
 
 
 def enqueue_once(

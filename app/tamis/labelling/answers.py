@@ -35,7 +35,7 @@ _other = aliased(Assignment)
 _TIMES_HANDED_OUT = select(func.count()).where(_other.item_id == Item.id).scalar_subquery()
 # Read anew, since the member may have changed while the request waited for the project's lock.
 _OWN = (
-    select(Assignment, Item, Member, _TIMES_HANDED_OUT.label("handed_out"))
+    select(Assignment, Item, Member, _TIMES_HANDED_OUT)
     .join(Item, Item.id == Assignment.item_id)
     .join(Member, Member.project_id == Assignment.project_id)
     .where(Assignment.id == bindparam("id"), Assignment.project_id == bindparam("project"))

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from tamis.errors import TamisError
 from tamis.jobs.models import ACTIVE, Job
 from tamis.jobs.queues import Queue
-from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue
+from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue, lane_key
 from tamis.learning.learners.table import LEARNERS
 from tamis.projects.locking import lock
 from tamis.projects.models import Project
@@ -60,6 +60,6 @@ def discard(db: Session, project: Project, keep: Path | None = None) -> None:
         if job.kind == APPLY.name:
             cancel(db, job)
     ended = Job.state.not_in(ACTIVE)
-    db.execute(delete(Job).where(Job.lane == f"{project.id}:{APPLY.name}", ended))
+    db.execute(delete(Job).where(Job.lane == lane_key(project.id, APPLY.name), ended))
     for folder in set(project.folder.glob("applied/*")) - {keep}:
         shutil.rmtree(folder, ignore_errors=True)

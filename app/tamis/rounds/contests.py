@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from tamis.errors import Conflict
 from tamis.jobs.models import Job
 from tamis.jobs.queues import Queue
-from tamis.jobs.service import JobKind, active_jobs, enqueue_once, live_workers
+from tamis.jobs.service import JobKind, active_jobs, enqueue_once, lane_key, live_workers
 from tamis.labelling.models import Assignment, Purpose
 from tamis.learning.learners.table import LEARNERS
 from tamis.pools.models import EVER_LABELLED, FRESH, Item
@@ -44,7 +44,7 @@ def contest_of(db: Session, project: Project) -> Contest:
 
 
 def latest_job(db: Session, project: Project, kind: JobKind) -> Job | None:
-    jobs = select(Job).where(Job.lane == f"{project.id}:{kind.name}")
+    jobs = select(Job).where(Job.lane == lane_key(project.id, kind.name))
     return db.scalar(jobs.order_by(Job.id.desc()).limit(1))
 
 

@@ -6,7 +6,15 @@ from sqlalchemy.orm import Session
 from tamis.errors import Conflict
 from tamis.jobs.models import ACTIVE, Job, JobState
 from tamis.jobs.queues import Queue
-from tamis.jobs.service import JobKind, active_jobs, cancel, enqueue_once, live_workers, waiting_in
+from tamis.jobs.service import (
+    JobKind,
+    active_jobs,
+    cancel,
+    enqueue_once,
+    lane_key,
+    live_workers,
+    waiting_in,
+)
 from tamis.labelling.models import Assignment, State
 from tamis.projects.models import DRAW_RANGE, Project
 from tamis.rounds import contests
@@ -66,20 +74,22 @@ def features_are_coming(db: Session, project: Project) -> bool:
 
 def request_round(db: Session, project: Project, delay: float = 0) -> Job:
     """Requests that arrive before the round starts merge into it."""
-    kind, lane = _kind_and_lane(project)
-    asked = {"labelled": project.labelled}
-    return enqueue_once(db, kind, project.id, asked, lane=lane, delay=delay)
+    kind, asked = _round_kind(project), {"labelled": project.labelled}
+    return enqueue_once(db, kind, project.id, asked, lane=_lane(kind), delay=delay)
 
 
 def gather_round(db: Session, project: Project) -> None:
     """Asks for a round that can wait for a few more answers."""
-    if not waiting_in(db, project.id, _kind_and_lane(project)[1]):
+    if not waiting_in(db, project.id, _lane(_round_kind(project))):
         request_round(db, project, _gathering_seconds(db, project))
 
 
-def _kind_and_lane(project: Project) -> tuple[JobKind, str]:
-    kind = DEEP_ROUND if project.settings.slow else QUICK_ROUND
-    return kind, f"{kind.queue} round"
+def _round_kind(project: Project) -> JobKind:
+    return DEEP_ROUND if project.settings.slow else QUICK_ROUND
+
+
+def _lane(kind: JobKind) -> str:
+    return f"{kind.queue} round"
 
 
 def _gathering_seconds(db: Session, project: Project) -> float:
@@ -90,7 +100,8 @@ def _gathering_seconds(db: Session, project: Project) -> float:
 
 
 def forget_stopped_rounds(db: Session, project: Project) -> None:
-    db.execute(delete(Job).where(Job.lane.in_(_lanes(project).values()), _STOPPED))
+    lanes = [lane_key(project.id, _lane(kind)) for kind in (QUICK_ROUND, DEEP_ROUND)]
+    db.execute(delete(Job).where(Job.lane.in_(lanes), _STOPPED))
 
 
 def abandon_rounds(db: Session, project: Project) -> None:
@@ -101,13 +112,9 @@ def abandon_rounds(db: Session, project: Project) -> None:
             cancel(db, job)
 
 
-def _lanes(project: Project) -> dict[Queue, str]:
-    return {queue: f"{project.id}:{queue} round" for queue in (Queue.QUICK, Queue.DEEP)}
-
-
 def _stalled(db: Session, project: Project) -> bool:
     """A round that failed or was cancelled is tried again only once the labels have grown."""
-    lane = _lanes(project)[Queue.DEEP if project.settings.slow else Queue.QUICK]
+    lane = lane_key(project.id, _lane(_round_kind(project)))
     last = select(Job.payload).where(Job.lane == lane, _STOPPED).order_by(Job.id.desc())
     asked = db.scalar(last.limit(1))
     return asked is not None and not contests.has_grown(project, asked.get("labelled", 0))

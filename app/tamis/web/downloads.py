@@ -19,9 +19,6 @@ from tamis.web.apart import stream_apart
 MakeTable = Callable[[], tuple[Sequence[str], Batches]]
 
 NOTES_HEADER = "Tamis-Notes"
-MOST_ROWS_IN_PLACE = 200_000
-_MOST_PARQUET_ROWS = 10_000
-"""Arrow keeps the memory that it has used."""
 
 _LONGEST_NOTE = 500
 
@@ -60,7 +57,7 @@ def table_download(name: str, format: str, make: MakeTable, *, rows: int = 0) ->
     notes: list[str] = []
 
     def write(file: IO[bytes]) -> None:
-        if rows > MOST_ROWS_IN_PLACE or (format == "parquet" and rows > _MOST_PARQUET_ROWS):
+        if rows > writer.most_rows_in_place:
             notes.extend(_save_apart(file, format, make))
         else:
             notes.extend(save_table(file, format, *make()))
