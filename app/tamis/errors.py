@@ -33,3 +33,7 @@ class Throttled(TamisError):
 
 class Unavailable(TamisError):
     status = 503
+
+
+class LostFeatures(TamisError):
+    """A feature file was damaged or removed while in use. A job begins again without it."""

@@ -13,7 +13,7 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from tamis.database.engine import reading, writing
-from tamis.errors import TamisError
+from tamis.errors import LostFeatures, TamisError
 from tamis.jobs import leases
 from tamis.jobs.models import Job, JobState
 from tamis.labelling.answers import answers_are_pouring_in
@@ -101,7 +101,7 @@ def run_claimed(job: Job) -> None:
         with _giving_way():
             result = module.run(Run(job))
         outcome = {"state": JobState.DONE, "result": result, "progress": 1.0, "step": ""}
-    except Pause:
+    except (Pause, LostFeatures):
         with writing() as db:
             leases.pause(db, job)
         return

@@ -1,5 +1,6 @@
 """All that one round reads from the database. The audit rule is enforced here."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,10 +34,13 @@ class Snapshot:
 
 def take_snapshot(db: Session, project: Project) -> Snapshot:
     assert project.encoder_revision is not None
-    pool = feature_store(project, project.encoder_revision).pool(fetch_passages)
-    # An item that is answered between these two reads is in at least one of them.
-    unsettled, settled = _unsettled(db, project), labelled(db, project)
-    items, labels = imported(project), settled.known
+    with ThreadPoolExecutor(1) as beside:
+        # A worker's first round waits for the disk and for the database, so both work at once.
+        items_read = beside.submit(imported, project)
+        # An item that is answered between these two reads is in at least one of them.
+        unsettled, settled = _unsettled(db, project), labelled(db, project)
+        pool = feature_store(project, project.encoder_revision).pool(fetch_passages)
+    items, labels = items_read.result(), settled.known
     training = project.audit_end, project.validation_start
     evidence = Evidence(
         answered=labels.within(pool, *training),

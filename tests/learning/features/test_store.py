@@ -1,10 +1,13 @@
+import os
 import resource
+import shutil
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+from tamis.errors import LostFeatures
 from tamis.learning.features.encoder import Encoding
 from tamis.learning.features.extract import extract
 from tamis.learning.features.pool import Pool
@@ -33,6 +36,9 @@ def fetch(ids):
 
 def features(ids):
     return extract(ids, fetch(ids), TASK, ChecksumEncoder())
+
+
+EMBEDDING = features([1, 2]).embedding.tobytes()
 
 
 @pytest.fixture
@@ -75,18 +81,44 @@ def test_the_pool_is_kept_until_a_shard_arrives(store, tmp_path):
         lambda data: b"",
         lambda data: data[:-10],
         lambda data: b"\xff" * 20 + data[20:],
-        lambda data: data[:-1] + bytes([data[-1] ^ 1]),
+        lambda data: data + b"\0",
+        lambda data: data.replace(EMBEDDING, EMBEDDING[::-1]),
     ],
 )
-def test_a_damaged_shard_is_removed(store, caplog, damage):
+@pytest.mark.parametrize("was_read", [False, True])
+def test_a_damaged_shard_is_removed(store, caplog, damage, was_read):
     store.append(features([1, 2]))
     store.append(features([3]))
     path = min(store.folder.iterdir())
+    os.utime(path, (0, 0))
+    if was_read:
+        store.pool(fetch)
     path.write_bytes(damage(path.read_bytes()))
     assert store.pool(fetch).ids.tolist() == store.ids().tolist() == [3]
     assert path.name in caplog.text
     store.append(features([1, 2]))
     assert len(store.pool(fetch)) == 3
+
+
+def test_no_damaged_byte_is_ever_used(store, tmp_path):
+    store.append(features([1, 2]))
+    [path] = store.folder.iterdir()
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 16]) + whole[place + 1 :])
+        pool = FeatureStore(tmp_path, TASK, "checksum").pool(fetch)
+        if len(pool):
+            with pytest.raises(LostFeatures):
+                pool.tfidf(np.arange(2))
+        assert not path.exists()
+
+
+def test_a_shard_that_another_process_removed_is_reported(store):
+    store.append(features([1, 2]))
+    pool = store.pool(fetch)
+    shutil.rmtree(store.folder)
+    with pytest.raises(LostFeatures):
+        pool.embedding(np.arange(2))
 
 
 def test_shards_hold_no_files_open(store):

@@ -9,8 +9,9 @@ import numpy as np
 from sqlalchemy import select, tuple_, update
 
 from tamis.database.engine import reading, writing
+from tamis.errors import LostFeatures
 from tamis.jobs.models import Job, JobState
-from tamis.learning.features.shard import SUFFIX, DamagedShardError, Shard, write_shard
+from tamis.learning.features.shard import SUFFIX, Shard, write_shard
 from tamis.pools.erasing import fingerprint
 from tamis.pools.models import Item
 from tamis.projects.models import Project
@@ -49,7 +50,7 @@ def _drop_features(path: Path, item_id: int) -> None:
             return
         if len(kept):
             write_shard(path.parent, shard.open().take(kept))
-    except (DamagedShardError, FileNotFoundError):
+    except LostFeatures:
         pass  # Its other items will be encoded again.
     path.unlink(missing_ok=True)
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from tamis.learning.features.context import context_measures
 from tamis.learning.features.encoder import Encoder
 from tamis.learning.features.ngrams import ngram_counts
+from tamis.learning.features.packed import PackedNgrams
 from tamis.learning.features.stacked import Stacked
 from tamis.learning.features.surface import surface_measures
 from tamis.learning.features.words import word_offsets
@@ -40,12 +41,28 @@ class Features:
     """Raw features. IDF, centring and scaling belong to the model."""
 
     ids: Array
-    ngrams: csr_array | Stacked
+    ngrams: csr_array | PackedNgrams | Stacked
     """Hashed counts."""
     surface: Array
     context: Array
     embedding: Array | Stacked | None = None
     words: Words | None = None
+    marks: PackedNgrams | Stacked | None = None
+    """For stored features: the n-grams with ones for counts, which are quicker to read."""
+
+    def halves(self, rows: Rows) -> Array:
+        """The embedding as it is stored; with no encoder, of no width."""
+        if self.embedding is None:
+            return np.empty((len(rows), 0), np.float16)
+        return self.embedding[rows]
+
+    def presence(self, rows: Rows) -> csr_array:
+        """Ones for the n-grams that each text has."""
+        if self.marks is not None:
+            return self.marks[rows]
+        marks = self.ngrams[rows]
+        marks.data = np.ones(marks.nnz, np.float32)
+        return marks
 
     def take(self, rows: Rows) -> "Features":
         return Features(

@@ -1,6 +1,6 @@
 """The items of one round, as learners and strategies see them."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -15,6 +15,7 @@ from tamis.learning.features.halves import widened
 from tamis.learning.features.ngrams import sublinear
 from tamis.learning.features.stacked import Stacked, by_piece
 from tamis.learning.task import Array, Passage, Rows, Task
+from tamis.learning.threads import in_threads
 
 __all__ = ["Features", "Fetch", "Part", "Pool", "Words"]
 
@@ -25,6 +26,7 @@ Derived = TypeVar("Derived")
 
 _SAMPLE_SIZE = 20_000
 _PROJECTED_WIDTH = 256
+_ROWS_IN_CACHE, _ROWS_A_TURN = 512, 4096
 
 
 class Part(NamedTuple):
@@ -64,25 +66,38 @@ class Pool:
         if len(parts) == 1:
             return first
         small = [_small_arrays(part.open()) for part in parts]
-        embedding = None
-        if first.embedding is not None:
-            embedding = Stacked(lambda number: parts[number].open().embedding, self._starts)
+
+        def stacked(read: Callable[[Features, Rows], Any]) -> Stacked:
+            return Stacked(lambda number, rows: read(parts[number].open(), rows), self._starts)
+
         return Features(
             self.ids,
-            Stacked(lambda number: parts[number].open().ngrams, self._starts),
+            stacked(lambda part, rows: part.ngrams[rows]),
             np.concatenate([surface for surface, _, _ in small]),
             np.concatenate([context for _, context, _ in small]),
-            embedding,
+            None if first.embedding is None else stacked(Features.halves),
             first.words and _joined_words(parts, [words for _, _, words in small if words]),
+            stacked(Features.presence),
         )
 
-    def scan(self, rows: Rows) -> Iterator[tuple[Array, Features, Rows]]:
-        """Each part that holds some of `rows`: their places in `rows`, the part, their rows in it.
+    def sweep(self, rows: Rows, width: int, work: Callable[[Features, Rows], Array]) -> Array:
+        """(rows, width). The way to read many rows: `work` gets a part and a few of its rows."""
+        result = np.empty((len(rows), width), np.float32)
 
-        This is the way to read many rows without copying them.
-        """
-        for number, places, local in by_piece(self._starts, rows):
-            yield places, self._parts[number].open(), local
+        def fill(piece: tuple[int, Array, Rows]) -> None:
+            number, places, local = piece
+            features = self._parts[number].open()
+            for start in range(0, len(local), _ROWS_IN_CACHE):
+                chunk = slice(start, start + _ROWS_IN_CACHE)
+                result[places[chunk]] = work(features, local[chunk])
+
+        pieces = [
+            (number, places[start : start + _ROWS_A_TURN], local[start : start + _ROWS_A_TURN])
+            for number, places, local in by_piece(self._starts, rows)
+            for start in range(0, len(local), _ROWS_A_TURN)
+        ]
+        in_threads(fill, pieces)
+        return result
 
     def memo(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Keeps data derived from the features for as long as this pool lives."""
@@ -116,14 +131,14 @@ class Pool:
         """The smoothed inverse document frequency of each n-gram column."""
         frequency = np.zeros(self.features.ngrams.shape[1], np.int64)
         for start in range(0, len(self.sample), 4096):
-            columns = self.features.ngrams[self.sample[start : start + 4096]].indices
+            columns = self.features.presence(self.sample[start : start + 4096]).indices
             frequency += np.bincount(columns, minlength=len(frequency))
         return (np.log((1 + len(self.sample)) / (1 + frequency)) + 1).astype(np.float32)
 
     def embedding(self, rows: Rows) -> Array:
         """One float32 vector per row: with no encoder, a fixed random projection of `tfidf`."""
         if self.features.embedding is not None:
-            return widened(self.features.embedding[rows])
+            return widened(self.features.halves(rows))
         projection = _projection(self.features.ngrams.shape[1])
         projected = np.empty((len(rows), _PROJECTED_WIDTH), np.float32)
         for start in range(0, len(rows), 4096):
@@ -145,13 +160,13 @@ def _small_arrays(part: Features) -> tuple[Array, Array, Words | None]:
 
 
 def _joined_words(parts: Sequence[Part], words: Sequence[Words]) -> Words:
-    def vectors(number: int) -> Any:
+    def vectors(number: int, rows: Rows) -> Array | None:
         opened = parts[number].open().words
-        return opened and opened.vectors
+        return None if opened is None or opened.vectors is None else opened.vectors[rows]
 
     lengths = np.concatenate([[0], *(np.diff(piece.starts) for piece in words)])
     joined = Words(np.cumsum(lengths), np.concatenate([piece.offsets for piece in words]), None)
-    if vectors(0) is None:
+    if vectors(0, np.arange(0)) is None:
         return joined
     starts = np.cumsum([0, *(len(piece.offsets) for piece in words)])
     return replace(joined, vectors=Stacked(vectors, starts))

@@ -1,85 +1,116 @@
-"""One safetensors file of features, written once and read through a memory map."""
+"""One safetensors file of features, written once and read through a memory map.
+
+The file's name holds a checksum of its header, and the header one of each array.
+"""
 
 import json
+import logging
 import mmap
 import os
 import uuid
-import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any, NoReturn
+from zlib import crc32
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
-from scipy.sparse import csr_array
 
+from tamis.errors import LostFeatures
 from tamis.learning.features.extract import Features, Words
-from tamis.learning.features.ngrams import COLUMNS
+from tamis.learning.features.packed import PackedNgrams, packed
 from tamis.learning.task import Array
 
+logger = logging.getLogger(__name__)
+
 SUFFIX = ".safetensors"
-_TYPES = {"U8": "u1", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4"}
+LAYOUT = 2
+"""Raise it whenever the same features would be stored another way."""
 
-
-class DamagedShardError(Exception):
-    pass
+_TYPES = {"U8": "u1", "U16": "<u2", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4"}
+_HEADER_START = 8
 
 
 class Shard:
-    def __init__(self, path: Path) -> None:
-        """Reads the header and the ids only."""
-        self.path = path
-        try:
-            with safe_open(path, "numpy") as file:
-                self.ids: Array = file.get_tensor("ids")
-        except SafetensorError as error:
-            raise DamagedShardError(str(error)) from error
-        with path.open("rb") as stream:
-            header_size = int.from_bytes(stream.read(8), "little")
-            self._layout = json.loads(stream.read(header_size))
-        self._data_start = 8 + header_size
-        self._verified = False
+    """Each array is checked when it is first read, and again if the file has been written to."""
 
-    def verify(self) -> None:
-        if not self._verified and _name(self._arrays()) != self.path.name:
-            raise DamagedShardError("its checksum is wrong")
-        self._verified = True
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stamp: tuple[int, int] | None = None
+        self.ids = self._array(self._map(), "ids").copy()
 
     def open(self) -> Features:
         """The file stays mapped for as long as any of these arrays lives."""
-        arrays = self._arrays()
-        ngrams = csr_array(
-            (arrays["ngram_counts"], arrays["ngram_columns"], arrays["ngram_starts"]),
-            shape=(len(self.ids), COLUMNS),
-        )
+        file = self._map()
+        with suppress(AttributeError, OSError):
+            file.madvise(mmap.MADV_HUGEPAGE)  # Where a system has them, far fewer page faults.
+        read = partial(self._array, file)
+        # The counts are a fifth of the file, and most rounds need none.
+        arrays = {name: read(name) for name in self._layout if name != "ngram_counts"}
+        ngrams = arrays["ngram_runs"], arrays["ngram_low_bits"]
         words = None
         if "word_starts" in arrays:
             words = Words(arrays["word_starts"], arrays["word_offsets"], arrays.get("word_vectors"))
         return Features(
-            self.ids, ngrams, arrays["surface"], arrays["context"], arrays.get("embedding"), words
+            self.ids,
+            PackedNgrams(*ngrams, partial(read, "ngram_counts")),
+            arrays["surface"],
+            arrays["context"],
+            arrays.get("embedding"),
+            words,
+            PackedNgrams(*ngrams),
         )
 
-    def _arrays(self) -> dict[str, Array]:
-        with self.path.open("rb") as stream:
-            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        with suppress(AttributeError, OSError):
-            mapped.madvise(mmap.MADV_HUGEPAGE)  # Where a system has them, far fewer page faults.
-        data = memoryview(mapped)[self._data_start :]
-        return {
-            name: np.frombuffer(
-                data[slice(*entry["data_offsets"])], _TYPES[entry["dtype"]]
-            ).reshape(entry["shape"])
-            for name, entry in self._layout.items()
-        }
+    def _map(self) -> mmap.mmap:
+        try:
+            with self.path.open("rb", buffering=0) as stream:
+                status = os.fstat(stream.fileno())
+                if not status.st_size:
+                    self._remove("it is empty")
+                file = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        except FileNotFoundError:
+            raise self._lost() from None  # Another process has removed it.
+        if (stamp := (status.st_size, status.st_mtime_ns)) != self._stamp:
+            self._read_header(file)
+            self._stamp = stamp
+        return file
+
+    def _read_header(self, file: mmap.mmap) -> None:
+        header = _header(file)
+        if not self.path.name.endswith(_ending(header)):
+            self._remove("its header is wrong")
+        layout, start = json.loads(header), _HEADER_START + len(header)
+        unchecked = json.loads(layout.pop("__metadata__")["checksums"])
+        if len(file) != start + max(entry["data_offsets"][1] for entry in layout.values()):
+            self._remove("its size is wrong")
+        self._layout, self._data_start, self._unchecked = layout, start, unchecked
+
+    def _array(self, file: mmap.mmap, name: str) -> Array:
+        entry = self._layout[name]
+        data = memoryview(file)[self._data_start :][slice(*entry["data_offsets"])]
+        if (checksum := self._unchecked.get(name)) is not None:
+            if crc32(data) != checksum:
+                self._remove(f"the checksum of “{name}” is wrong")
+            self._unchecked.pop(name, None)
+        return np.frombuffer(data, _TYPES[entry["dtype"]]).reshape(entry["shape"])
+
+    def _remove(self, cause: str) -> NoReturn:
+        logger.warning("Removed %s, whose items will be encoded again: %s.", self.path, cause)
+        self.path.unlink(missing_ok=True)
+        raise self._lost()
+
+    def _lost(self) -> LostFeatures:
+        return LostFeatures(f"The feature file {self.path} was lost. Start again to rebuild it.")
 
 
 def write_shard(folder: Path, features: Features) -> None:
-    ngrams, words = features.ngrams[:], features.words
-    named = {
+    (runs, low_bits, counts), words = packed(features.ngrams[:]), features.words
+    named: dict[str, tuple[Any, type]] = {
         "ids": (features.ids, np.int64),
-        "ngram_counts": (ngrams.data, np.uint8),
-        "ngram_columns": (ngrams.indices, np.int32),
-        "ngram_starts": (ngrams.indptr, np.int32),
+        "ngram_runs": (runs, np.int32),
+        "ngram_low_bits": (low_bits, np.uint16),
+        "ngram_counts": (counts, np.uint8),
         "surface": (features.surface, np.float32),
         "context": (features.context, np.float32),
         "embedding": (features.embedding, np.float16),
@@ -87,26 +118,27 @@ def write_shard(folder: Path, features: Features) -> None:
         "word_offsets": (words and words.offsets, np.int32),
         "word_vectors": (words and words.vectors, np.float16),
     }
-    arrays = {
+    arrays: dict[str, Array] = {
         name: np.ascontiguousarray(array[:], dtype)
         for name, (array, dtype) in named.items()
         if array is not None
     }
+    checksums = {name: crc32(array.ravel().data) for name, array in arrays.items()}
+    content = save(arrays, {"checksums": json.dumps(checksums)})
     draft = folder / f"{uuid.uuid4().hex}.draft"
     try:
         with draft.open("wb") as stream:
-            stream.write(save(arrays))
+            stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(folder / _name(arrays))
+        draft.replace(folder / f"{features.ids[0]:012d}{_ending(_header(content))}")
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _name(arrays: dict[str, Array]) -> str:
-    """The first id and a checksum. Word vectors are left out: reading them all takes too long."""
-    checksum = 0
-    for name in sorted(arrays.keys() - {"word_vectors"}):
-        checksum = zlib.crc32(f"{name}{arrays[name].shape}".encode(), checksum)
-        checksum = zlib.crc32(arrays[name].ravel().data, checksum)
-    return f"{arrays['ids'][0]:012d}-{checksum:08x}{SUFFIX}"
+def _header(file: bytes | mmap.mmap) -> bytes:
+    return file[_HEADER_START : _HEADER_START + int.from_bytes(file[:_HEADER_START], "little")]
+
+
+def _ending(header: bytes) -> str:
+    return f"-{crc32(header):08x}{SUFFIX}"

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse, vstack
 
-from tamis.learning.task import Array
+from tamis.learning.task import Array, Rows
+
+_NO_ROWS = np.empty(0, np.int64)
 
 
 class Stacked:
     """Pieces laid end to end. Indexing copies just the rows asked for."""
 
-    def __init__(self, piece: Callable[[int], Any], starts: Array) -> None:
-        """`piece(i)` gives rows `starts[i]` to `starts[i + 1]`, dense or sparse."""
-        self._piece = piece
+    def __init__(self, read: Callable[[int, Rows], Any], starts: Array) -> None:
+        """Piece i holds rows `starts[i]` to `starts[i + 1]`. `read` gives some, dense or sparse."""
+        self._read = read
         self._starts = starts
-        first = piece(0)
-        self.shape: tuple[int, ...] = (int(starts[-1]), *first.shape[1:])
-        self.dtype = first.dtype
+        self.shape: tuple[int, ...] = (int(starts[-1]), *read(0, _NO_ROWS).shape[1:])
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -29,8 +29,8 @@ class Stacked:
         rows = np.asarray(rows)
         groups = by_piece(self._starts, np.flatnonzero(rows) if rows.dtype == bool else rows)
         if not groups:
-            return self._piece(0)[:0]
-        pieces = [self._piece(number)[local] for number, _, local in groups]
+            return self._read(0, _NO_ROWS)
+        pieces = [self._read(number, local) for number, _, local in groups]
         joined = vstack(pieces, format="csr") if issparse(pieces[0]) else np.concatenate(pieces)
         places = np.concatenate([places for _, places, _ in groups])
         return joined if (np.diff(places) > 0).all() else joined[np.argsort(places)]

@@ -1,18 +1,16 @@
 """A project's features on disk: shards that are only ever added."""
 
-import logging
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from tamis.errors import LostFeatures
 from tamis.learning.features.extract import FEATURE_VERSION, Features, extract
 from tamis.learning.features.pool import Fetch, Part, Pool
-from tamis.learning.features.shard import SUFFIX, DamagedShardError, Shard, write_shard
+from tamis.learning.features.shard import LAYOUT, SUFFIX, Shard, write_shard
 from tamis.learning.task import Array, Task
 from tamis.learning.threads import in_threads
-
-logger = logging.getLogger(__name__)
 
 _LARGEST_SHARD = 4096
 
@@ -21,7 +19,7 @@ class FeatureStore:
     """Several processes may append at once. Keep one object to read each shard only once."""
 
     def __init__(self, root: Path, task: Task, encoder_revision: str | None) -> None:
-        self.folder = root / f"v{FEATURE_VERSION}-{encoder_revision or 'no-encoder'}"
+        self.folder = root / f"v{FEATURE_VERSION}.{LAYOUT}-{encoder_revision or 'no-encoder'}"
         self._task = task
         self._shards: dict[str, Shard] = {}
         self._pool: Pool | None = None
@@ -34,37 +32,33 @@ class FeatureStore:
 
     def ids(self) -> Array:
         """The ids that have features, sorted."""
-        self._refresh(verify=False)
+        self._refresh(check=False)
         ids = np.sort(_all_ids(list(self._shards.values())))
         return ids[np.diff(ids, prepend=ids[:1] - 1) > 0]
 
     def pool(self, fetch: Fetch) -> Pool:
         """All features so far. While no shard comes or goes, it is the same `Pool`."""
-        self._refresh(verify=True)
+        self._refresh(check=True)
         if self._pool is None:
             parts = _distinct_parts([self._shards[name] for name in sorted(self._shards)])
             self._pool = Pool(parts or extract([], [], self._task, None), fetch)
         self._pool.fetch = fetch
         return self._pool
 
-    def _refresh(self, *, verify: bool) -> None:
+    def _refresh(self, *, check: bool) -> None:
         paths = list(self.folder.glob(f"*{SUFFIX}"))
-        opened = in_threads(partial(self._open, verify=verify), paths)
+        opened = in_threads(partial(self._open, check=check), paths)
         shards = {shard.path.name: shard for shard in opened if shard}
         if shards != self._shards:
             self._shards, self._pool = shards, None
 
-    def _open(self, path: Path, *, verify: bool) -> Shard | None:
+    def _open(self, path: Path, *, check: bool) -> Shard | None:
         try:
             shard = self._shards.get(path.name) or Shard(path)
-            if verify:
-                shard.verify()
-        except DamagedShardError as error:
-            logger.warning("Removed %s, whose items will be encoded again: %s", path, error)
-            path.unlink(missing_ok=True)
+            if check:
+                shard.open()
+        except LostFeatures:
             return None
-        except FileNotFoundError:
-            return None  # Another process has just removed it.
         return shard
 
 

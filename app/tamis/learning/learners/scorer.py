@@ -10,22 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from tamis.learning.features.pool import Pool
+from tamis.learning.features.pool import Features, Pool
 from tamis.learning.learners import ordinal
 from tamis.learning.learners.gaussian_process import gram, kernel_weights, solve
-from tamis.learning.learners.linear.inputs import presence
 from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGTH, Inputs, sample_of
 from tamis.learning.learners.trusted import training_labels
 from tamis.learning.model import Prediction, Training
 from tamis.learning.task import Array, Labels, Rows, Task
-from tamis.learning.threads import in_threads
 
 _FILE = "scorer.safetensors"
 _TUNING_LABELS = 300
 _EXACT_LABELS, _GROUP_LABELS = 1500, 600
 """More labels are split into groups whose models are averaged (Zhang et al., 2013)."""
 _MOST_LABELS = 15_000
-_ROWS_AT_ONCE = 512
 
 # Shares of the scores' variance before any label is seen, in the order of `_Group.kernels`:
 # length, curve, surface, embedding, character and word n-grams, offset, noise, given labels' noise.
@@ -63,7 +60,7 @@ class Scorer:
     scale: Scale
 
     def head_input(self, pool: Pool, rows: Rows) -> Array:
-        return self.inputs.dense(pool, rows)
+        return self.inputs.dense(pool.features, rows)
 
     def predict(self, pool: Pool, rows: Rows) -> Prediction:
         scale = self.scale
@@ -148,16 +145,18 @@ def _regress(
     inputs: Inputs, regression: Regression, novelty: Array, pool: Pool, rows: Rows
 ) -> tuple[Array, Array]:
     """The predictions, and the factor by which each text's novelty widens their error."""
-    latent, leverage = np.empty((len(rows), len(regression.bias))), np.empty(len(rows))
     table = inputs.ngram_table(regression.ngram_weights)
+    of_measures, of_embedding = np.split(regression.dense_weights, [EMBEDDING.start])
 
-    def fill(chunk: slice) -> None:
-        dense, (marks, _) = inputs.dense(pool, rows[chunk]), presence(pool.features, rows[chunk])
-        latent[chunk] = dense @ regression.dense_weights + regression.bias + marks @ table
-        leverage[chunk] = np.square(dense[:, : EMBEDDING.start] @ novelty).sum(axis=1)
+    def read(features: Features, rows: Rows) -> Array:
+        measures = inputs.measures(features, rows)
+        centred, lengths = inputs.embedding(features, rows)
+        latent = measures @ of_measures + (centred @ of_embedding) / lengths
+        latent += table.sums(features.presence(rows))
+        return np.column_stack([latent, np.square(measures @ novelty).sum(axis=1)])
 
-    in_threads(fill, [slice(n, n + _ROWS_AT_ONCE) for n in range(0, len(rows), _ROWS_AT_ONCE)])
-    return latent, np.sqrt(1 + leverage)
+    read_rows = pool.sweep(rows, len(regression.bias) + 1, read)
+    return read_rows[:, :-1] + regression.bias, np.sqrt(1 + read_rows[:, -1])
 
 
 class _Group:
@@ -173,7 +172,8 @@ class _Group:
         spread: Array,
     ) -> None:
         self.labels, self.imported = labels, imported
-        self.dense, self._ngrams = inputs.dense(pool, labels.rows), inputs.ngrams(pool, labels.rows)
+        self.dense = inputs.dense(pool.features, labels.rows)
+        self._ngrams = inputs.ngrams(pool.features, labels.rows)
         self._ngram_blocks, self._centre, self._spread = inputs.ngram_blocks, centre, spread
         self._targets = (labels.values - centre) / spread
         self._targets -= _TYPICAL_LENGTH_SLOPE * self.dense[:, LENGTH]

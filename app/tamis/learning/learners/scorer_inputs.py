@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tamis.learning.features.ngrams import CHARACTER_COLUMNS, COLUMNS
-from tamis.learning.features.pool import Pool
+from tamis.learning.features.pool import Features, Pool
 from tamis.learning.features.surface import MEASURES, SIZES
 from tamis.learning.learners.linear.inputs import raw_embedding
+from tamis.learning.learners.linear.lookup import Lookup
 from tamis.learning.task import Array, Rows
 
 _LENGTHS = [MEASURES.index("characters"), MEASURES.index("distinct words")]
@@ -46,8 +47,8 @@ class Inputs:
     @classmethod
     def of(cls, pool: Pool) -> Self:
         rows = sample_of(pool)
-        surface = _surface(pool, rows)
-        counts = np.bincount(pool.features.ngrams[rows].indices, minlength=COLUMNS)
+        surface = _surface(pool.features, rows)
+        counts = np.bincount(pool.features.presence(rows).indices, minlength=COLUMNS)
         columns, scales = [], []
         for block in np.split(np.arange(COLUMNS, dtype=np.int32), [CHARACTER_COLUMNS]):
             block = block[counts[block] > 1]
@@ -71,34 +72,39 @@ class Inputs:
         first_word = int(np.searchsorted(self.columns, CHARACTER_COLUMNS))
         return slice(first_word), slice(first_word, None)
 
-    def dense(self, pool: Pool, rows: Rows) -> Array:
-        surface = ((_surface(pool, rows) - self.surface_centre) / self.surface_spread).clip(-4, 4)
+    def dense(self, features: Features, rows: Rows) -> Array:
+        centred, lengths = self.embedding(features, rows)
+        return np.hstack([self.measures(features, rows), centred / lengths])
+
+    def measures(self, features: Features, rows: Rows) -> Array:
+        """The blocks before the embedding."""
+        surface = (_surface(features, rows) - self.surface_centre) / self.surface_spread
+        surface = surface.clip(-4, 4)
         length = surface[:, _LENGTHS].mean(axis=1, keepdims=True)
-        blocks = [
-            length,
-            np.exp(-((length - _BUMPS) ** 2) / 2) * 1.25,
-            surface / len(MEASURES) ** 0.5,
-        ]
-        if len(self.embedding_centre):
-            embedding = raw_embedding(pool.features, rows) - self.embedding_centre
-            blocks.append(embedding / (np.linalg.norm(embedding, axis=1, keepdims=True) + 1e-3))
-        return np.hstack(blocks)
+        bumps = np.exp(-((length - _BUMPS) ** 2) / 2) * 1.25
+        return np.hstack([length, bumps, surface / len(MEASURES) ** 0.5])
 
-    def ngrams(self, pool: Pool, rows: Rows) -> csr_array:
+    def embedding(self, features: Features, rows: Rows) -> tuple[Array, Array]:
+        """The centred vectors, and the lengths to divide them by."""
+        centred = raw_embedding(features, rows)[:, : len(self.embedding_centre)]
+        centred -= self.embedding_centre
+        return centred, np.sqrt(np.vecdot(centred, centred))[:, None] + 1e-3
+
+    def ngrams(self, features: Features, rows: Rows) -> csr_array:
         """Presence only: a point made earns the same credit in a text of any length."""
-        counts = pool.features.ngrams[rows][:, self.columns]
-        values = self.column_scale[counts.indices]
-        return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+        marks = features.presence(rows)[:, self.columns]
+        marks.data = self.column_scale[marks.indices]
+        return marks
 
-    def ngram_table(self, weights: Array) -> Array:
+    def ngram_table(self, weights: Array) -> Lookup:
         """A row for every n-gram: looking each one up is quicker than picking out the known."""
         table = np.zeros((COLUMNS, weights.shape[1]), np.float32)
         table[self.columns] = weights * self.column_scale[:, None]
-        return table
+        return Lookup(table)
 
 
-def _surface(pool: Pool, rows: Rows) -> Array:
+def _surface(features: Features, rows: Rows) -> Array:
     """Scores follow the square root of a count more closely than its logarithm."""
-    surface = pool.features.surface[rows]
+    surface = features.surface[rows]
     surface[:, SIZES] = np.exp(surface[:, SIZES] / 2)
     return surface

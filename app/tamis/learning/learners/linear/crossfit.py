@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from tamis.learning.features.pool import Pool
 from tamis.learning.learners.linear.head import Head
-from tamis.learning.learners.linear.inputs import Scaling, presence, raw_embedding
+from tamis.learning.learners.linear.inputs import Scaling, raw_embedding
 from tamis.learning.learners.linear.logistic import logits_of, scores_of, softmax, solve
 from tamis.learning.learners.linear.vocabulary import NgramKernel
 from tamis.learning.task import Array, Labels
@@ -75,9 +75,9 @@ def crossfit(problem: Problem, rng: np.random.Generator) -> Fitted:
     balance = (balance / balance[labels].mean()).astype(np.float32)
 
     scaling, features = Scaling.of(pool), pool.features
-    marks, factors = presence(features, rows)
+    marks = features.presence(rows)
     work = marks.nnz * (classes - 1)
-    ngrams = NgramKernel(marks, factors, labels, inside, classes, pool.idf)
+    ngrams = NgramKernel(marks, labels, inside, classes, pool.idf)
     del marks
     side = np.empty((len(used), 0)) if problem.side is None else problem.side[used]
     blocks = [
@@ -138,7 +138,7 @@ def _affordable(problem: Problem) -> Array:
     """The positions of the labels to fit. Only the commonest classes lose any."""
     labels = problem.labels
     probe = labels.rows[:: len(labels) // 100 + 1]
-    entries = max(1, problem.pool.features.ngrams[probe].nnz / len(probe))
+    entries = max(1, problem.pool.features.presence(probe).nnz / len(probe))
     most = int(min(_MOST_ENTRIES / entries, _MOST_CELLS / problem.classes))
     if len(labels) <= most:
         return np.arange(len(labels))

@@ -7,12 +7,11 @@ import numpy as np
 
 from tamis.learning.features.ngrams import COLUMNS
 from tamis.learning.features.pool import Features, Pool
-from tamis.learning.learners.linear.inputs import Scaling, presence, raw_embedding
+from tamis.learning.learners.linear.inputs import Scaling, raw_embedding, unit_factors
 from tamis.learning.learners.linear.logistic import logits_of
+from tamis.learning.learners.linear.lookup import Lookup
 from tamis.learning.task import Array, Rows
-from tamis.learning.threads import in_threads
 
-_CHUNK = 1024  # Rows whose working copies fit in the processor's cache.
 _WIDEST_TABLE = 16
 
 
@@ -42,32 +41,26 @@ class Reader:
         if len(self._bias) > _WIDEST_TABLE:
             self._known = np.unique(np.concatenate([head.ngram_columns for head in heads]))
         height = COLUMNS if self._known is None else len(self._known)
-        self._ngrams = np.zeros((height, len(self._bias)), np.float32)
-        for head, table in zip(heads, np.hsplit(self._ngrams, len(heads)), strict=True):
+        ngrams = np.zeros((height, len(self._bias)), np.float32)
+        for head, table in zip(heads, np.hsplit(ngrams, len(heads)), strict=True):
             columns = head.ngram_columns
             table[columns if self._known is None else self._known.searchsorted(columns)] = (
                 head.ngrams
             )
+        self._ngrams = Lookup(ngrams)
 
     def logits(self, pool: Pool, rows: Rows) -> list[Array]:
         """For each head, (classes, rows)."""
-        scores = np.empty((len(rows), len(self._bias)), np.float32)
-
-        def fill(places: Array) -> None:
-            for within, features, local in pool.scan(rows[places]):
-                for start in range(0, len(local), _CHUNK):
-                    chunk = slice(start, start + _CHUNK)
-                    scores[places[within[chunk]]] = self._scores(features, local[chunk])
-
-        in_threads(fill, np.array_split(np.argsort(rows, kind="stable"), len(rows) // 8192 + 1))
+        scores = pool.sweep(rows, len(self._bias), self._scores)
         return [logits_of(part.T) for part in np.hsplit(scores, self._count)]
 
     def _scores(self, features: Features, rows: Rows) -> Array:
-        marks, factors = presence(features, rows)
+        marks = features.presence(rows)
+        factors = unit_factors(marks)
         if self._known is not None:
             marks = marks[:, self._known]
         return (
-            (marks @ self._ngrams) * factors
+            self._ngrams.sums(marks) * factors
             + raw_embedding(features, rows) @ self._embedding
             + self._scaling.surface(features.surface[rows]) @ self._surface
             + self._scaling.context(features.context[rows]) @ self._context

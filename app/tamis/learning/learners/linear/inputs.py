@@ -56,16 +56,12 @@ class Scaling:
 
 def raw_embedding(features: Features, rows: Rows) -> Array:
     """In single precision; with no encoder, of no width."""
-    if features.embedding is None:
-        return np.empty((len(rows), 0), np.float32)
-    return widened(features.embedding[rows])
+    return widened(features.halves(rows))
 
 
-def presence(features: Features, rows: Rows) -> tuple[csr_array, Array]:
-    """Ones for the n-grams that each text has, and the factor that gives them unit length."""
-    marks = features.ngrams[rows]
-    marks.data = np.ones(marks.nnz, np.float32)
-    return marks, 1 / np.sqrt(np.diff(marks.indptr).clip(min=1), dtype=np.float32)[:, None]
+def unit_factors(marks: csr_array) -> Array:
+    """What gives each row of ones unit length."""
+    return 1 / np.sqrt(np.diff(marks.indptr).clip(min=1), dtype=np.float32)[:, None]
 
 
 def _moments(values: Array) -> tuple[Array, Array]:

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tamis.learning.features.ngrams import CHARACTER_COLUMNS
+from tamis.learning.learners.linear.inputs import unit_factors
+from tamis.learning.learners.linear.lookup import Lookup
 from tamis.learning.task import Array
 from tamis.learning.threads import in_threads
 
@@ -23,13 +25,13 @@ class NgramKernel:
     def __init__(
         self,
         marks: csr_array,
-        factors: Array,
         labels: Array,
         inside: Array,
         classes: int,
         idf: Array,
     ) -> None:
         """`inside` is (folds, rows): 1 where the fold trains on the row."""
+        self._factors = unit_factors(marks)
         columns = np.flatnonzero(np.bincount(marks.indices, minlength=marks.shape[1]) >= 2)
         marks = marks[:, columns]
         counts, chi_square = _association(marks, labels, inside)
@@ -46,7 +48,6 @@ class NgramKernel:
         variance /= (variance * counts).sum(axis=0).clip(min=1) / counts.sum(axis=0).clip(min=1)
         self.columns = columns.astype(np.int32)
         self._variance = np.tile(variance, classes - 1)
-        self._factors = factors
         height = -(-len(labels) // (marks.nnz // _ENTRIES_PER_BAND + 1))
         bands = [slice(start, start + height) for start in range(0, len(labels), height)]
         self._bands = [(band, marks[band] if len(bands) > 1 else marks) for band in bands]
@@ -60,9 +61,9 @@ class NgramKernel:
         return total
 
     def scores(self, weights: Array) -> Array:
-        return (
-            np.vstack(in_threads(lambda band: band[1] @ weights, self._bands)) * self._factors
-        ).T
+        lookup = Lookup(weights)
+        sums = in_threads(lambda band: lookup.sums(band[1]), self._bands)
+        return (np.vstack(sums) * self._factors).T
 
 
 def _association(marks: csr_array, labels: Array, inside: Array) -> tuple[Array, Array]:
