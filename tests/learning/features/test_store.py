@@ -109,7 +109,7 @@ def test_no_damaged_byte_is_ever_used(store, tmp_path):
         pool = FeatureStore(tmp_path, TASK, "checksum").pool(fetch)
         if len(pool):
             with pytest.raises(LostFeatures):
-                pool.tfidf(np.arange(2))
+                pool.features.take(np.arange(2))
         assert not path.exists()
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tamis.learning.features.ngrams import COLUMNS
+from tamis.learning.features.stacked import stretches
 from tamis.learning.task import Array
 
 _FIRST_COLUMNS = np.arange(0, COLUMNS, 1 << 16, dtype=np.int32)
@@ -28,10 +29,10 @@ class PackedNgrams:
 
     def __getitem__(self, rows: Array | slice) -> csr_array:
         runs = self.runs[rows]
-        stretches = _stretches(runs[:, 0], runs[:, -1])
+        ranges = stretches(runs[:, 0], runs[:, -1])
 
         def gathered(array: Array) -> Array:
-            return np.concatenate([array[:0], *(array[start:stop] for start, stop in stretches)])
+            return np.concatenate([array[:0], *(array[start:stop] for start, stop in ranges)])
 
         columns = np.repeat(np.tile(_FIRST_COLUMNS, len(runs)), np.diff(runs).ravel())
         columns |= gathered(self.low_bits)
@@ -48,10 +49,3 @@ def packed(ngrams: csr_array) -> tuple[Array, Array, Array]:
     keys = np.repeat(firsts, np.diff(ngrams.indptr)) + ngrams.indices
     runs = np.searchsorted(keys, firsts + np.append(_FIRST_COLUMNS, COLUMNS))
     return runs, ngrams.indices.astype(np.uint16), ngrams.data
-
-
-def _stretches(starts: Array, stops: Array) -> list[tuple[int, int]]:
-    """Joins the ranges that follow each other, so that neighbouring rows are copied in one go."""
-    opens, closes = np.ones((2, len(starts)), bool)
-    opens[1:] = closes[:-1] = starts[1:] != stops[:-1]
-    return list(zip(starts[opens].tolist(), stops[closes].tolist(), strict=True))

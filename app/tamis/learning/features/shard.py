@@ -20,7 +20,8 @@ from safetensors.numpy import save
 from tamis.errors import LostFeatures
 from tamis.learning.features.extract import Features, Words
 from tamis.learning.features.packed import PackedNgrams, packed
-from tamis.learning.task import Array
+from tamis.learning.features.stacked import Stacked, stretches
+from tamis.learning.task import Array, Rows
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ LAYOUT = 2
 
 _TYPES = {"U8": "u1", "U16": "<u2", "I32": "<i4", "I64": "<i8", "F16": "<f2", "F32": "<f4"}
 _HEADER_START = 8
+_READ_ON_DEMAND = {"ngram_counts", "word_vectors"}
+"""They are large, and a round needs few of them or none."""
 
 
 class Shard:
@@ -46,12 +49,14 @@ class Shard:
         with suppress(AttributeError, OSError):
             file.madvise(mmap.MADV_HUGEPAGE)  # Where a system has them, far fewer page faults.
         read = partial(self._array, file)
-        # The counts are a fifth of the file, and most rounds need none.
-        arrays = {name: read(name) for name in self._layout if name != "ngram_counts"}
+        arrays = {name: read(name) for name in self._layout.keys() - _READ_ON_DEMAND}
         ngrams = arrays["ngram_runs"], arrays["ngram_low_bits"]
-        words = None
+        words = vectors = None
+        if (sums := arrays.get("word_sums")) is not None:
+            whole = np.array([0, len(sums)])
+            vectors = Stacked(lambda _, rows: self._word_vectors(file, rows, sums), whole)
         if "word_starts" in arrays:
-            words = Words(arrays["word_starts"], arrays["word_offsets"], arrays.get("word_vectors"))
+            words = Words(arrays["word_starts"], arrays["word_offsets"], vectors)
         return Features(
             self.ids,
             PackedNgrams(*ngrams, partial(read, "ngram_counts")),
@@ -95,6 +100,21 @@ class Shard:
             self._unchecked.pop(name, None)
         return np.frombuffer(data, _TYPES[entry["dtype"]]).reshape(entry["shape"])
 
+    def _word_vectors(self, file: mmap.mmap, rows: Rows, sums: Array) -> Array:
+        """Checked row by row, so that the others can stay on disk."""
+        vectors = self._array(file, "word_vectors")
+        offset = self._data_start + self._layout["word_vectors"]["data_offsets"][0]
+        starts = offset + rows * vectors.strides[0]
+        with suppress(AttributeError, OSError):
+            # Or the system would read megabytes around each text, and wait for each in turn.
+            for start, stop in stretches(starts, starts + vectors.strides[0]):
+                start -= start % mmap.PAGESIZE
+                file.madvise(mmap.MADV_WILLNEED, start, stop - start)
+        vectors = vectors[rows]
+        if not np.array_equal(_row_sums(vectors), sums[rows]):
+            self._remove("the sum of a word’s vector is wrong")
+        return vectors
+
     def _remove(self, cause: str) -> NoReturn:
         logger.warning("Removed %s, whose items will be encoded again: %s.", self.path, cause)
         self.path.unlink(missing_ok=True)
@@ -123,7 +143,11 @@ def write_shard(folder: Path, features: Features) -> None:
         for name, (array, dtype) in named.items()
         if array is not None
     }
-    checksums = {name: crc32(array.ravel().data) for name, array in arrays.items()}
+    if "word_vectors" in arrays:
+        arrays["word_sums"] = _row_sums(arrays["word_vectors"])
+    checksums = {
+        name: crc32(arrays[name].ravel().data) for name in sorted(arrays.keys() - {"word_vectors"})
+    }
     content = save(arrays, {"checksums": json.dumps(checksums)})
     draft = folder / f"{uuid.uuid4().hex}.draft"
     try:
@@ -134,6 +158,10 @@ def write_shard(folder: Path, features: Features) -> None:
         draft.replace(folder / f"{features.ids[0]:012d}{_ending(_header(content))}")
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _row_sums(halves: Array) -> Array:
+    return halves.view(np.uint16).sum(axis=1, dtype=np.uint16)
 
 
 def _header(file: bytes | mmap.mmap) -> bytes:

@@ -15,7 +15,8 @@ _CLUES = 6
 
 def spelling_columns(texts: Sequence[str], starts: Array, offsets: Array) -> Array:
     """(words, clues): a 32-bit number for each clue. Text i owns `starts[i]` to `starts[i + 1]`."""
-    spans, edges = offsets.tolist(), starts.tolist()
+    # A list for each word would keep the garbage collector busy.
+    (begins, ends), edges = offsets.T.tolist(), starts.tolist()
     forms: dict[tuple[str, bool, bool], int] = {}
     places = [
         forms.setdefault(
@@ -27,7 +28,7 @@ def spelling_columns(texts: Sequence[str], starts: Array, offsets: Array) -> Arr
             len(forms),
         )
         for text, first, stop in zip(texts, edges, edges[1:], strict=False)
-        for start, end in spans[first:stop]
+        for start, end in zip(begins[first:stop], ends[first:stop], strict=True)
     ]
     return np.array([_clues(*form) for form in forms], np.uint32).reshape(-1, _CLUES)[places]
 

@@ -48,3 +48,10 @@ def by_piece(starts: Array, rows: Array) -> list[tuple[int, Array, Array]]:
         for number, (low, high) in enumerate(pairwise(cuts))
         if low < high
     ]
+
+
+def stretches(starts: Array, stops: Array) -> list[tuple[int, int]]:
+    """Joins the ranges that follow each other, so that neighbouring rows are read in one go."""
+    opens, closes = np.ones((2, len(starts)), bool)
+    opens[1:] = closes[:-1] = starts[1:] != stops[:-1]
+    return list(zip(starts[opens].tolist(), stops[closes].tolist(), strict=True))
