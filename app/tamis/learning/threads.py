@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -33,9 +34,22 @@ def sparing_a_core() -> Iterator[None]:
         _cores.reset(before)
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def blas_on_one_core() -> AbstractContextManager[object]:
+    """For work that `in_threads` shares out: BLAS's own threads spin after each product."""
+    return _blas().limit(limits=1)
+
+
 def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     count = min(_MOST_THREADS, _cores.get(), len(pieces))
     if count < 2:
         return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(count) as threads:
+    with (
+        blas_on_one_core(),
+        ThreadPoolExecutor(count, initializer=_cores.set, initargs=(1,)) as threads,
+    ):
         return list(threads.map(work, pieces))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array
 
 from tamis.learning.features.pool import Features, Pool
 from tamis.learning.learners import ordinal
@@ -17,6 +18,7 @@ from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGT
 from tamis.learning.learners.trusted import training_labels
 from tamis.learning.model import Prediction, Training
 from tamis.learning.task import Array, Labels, Rows, Task
+from tamis.learning.threads import in_threads
 
 _FILE = "scorer.safetensors"
 _TUNING_LABELS = 300
@@ -109,17 +111,28 @@ def fit(training: Training) -> Scorer | None:
 
     # Answers come first and groups take turns, so each group has its share of them.
     parts = [slice(number, count, groups) for number in range(groups)]
-    first = _Group(inputs, pool, labels.take(parts[0]), imported[parts[0]], centre, spread)
+    dense, ngrams = (
+        inputs.dense(pool.features, labels.rows),
+        inputs.ngrams(pool.features, labels.rows),
+    )
+
+    def group(part: slice) -> _Group:
+        targets = (labels.values[part] - centre) / spread
+        return _Group(dense[part], ngrams[part], inputs.ngram_blocks, targets, imported[part])
+
+    first = group(parts[0])
     shares = first.tuned_shares()
     shares[:, _NOISE] /= groups
+    training.progress(0.5, "Training")
+    solved = [first.solve(shares), *in_threads(lambda part: group(part).solve(shares), parts[1:])]
     optimism = np.empty(labels.values.shape)
-    regression, optimism[parts[0]] = first.solve(shares)
-    for number, part in enumerate(parts[1:], 1):
-        training.progress(number / groups, "Training")
-        group = _Group(inputs, pool, labels.take(part), imported[part], centre, spread)
-        other, optimism[part] = group.solve(shares)
-        regression = Regression(*map(np.add, regression, other))
-    regression = Regression(*(weights / groups for weights in regression))
+    for part, (_, pulled) in zip(parts, solved, strict=True):
+        optimism[part] = pulled * spread
+    by_dense, by_ngram, bias = (
+        np.mean(weights, axis=0) * spread
+        for weights in zip(*(one for one, _ in solved), strict=True)
+    )
+    regression = Regression(by_dense.astype(np.float32), by_ngram.astype(np.float32), centre + bias)
 
     measures = first.dense[:, : EMBEDDING.start].astype(np.float64)
     precision = groups * measures.T @ measures + 5 * np.eye(measures.shape[1])
@@ -164,25 +177,22 @@ class _Group:
 
     def __init__(
         self,
-        inputs: Inputs,
-        pool: Pool,
-        labels: Labels,
+        dense: Array,
+        ngrams: csr_array,
+        ngram_blocks: tuple[slice, slice],
+        targets: Array,
         imported: Array,
-        centre: Array,
-        spread: Array,
     ) -> None:
-        self.labels, self.imported = labels, imported
-        self.dense = inputs.dense(pool.features, labels.rows)
-        self._ngrams = inputs.ngrams(pool.features, labels.rows)
-        self._ngram_blocks, self._centre, self._spread = inputs.ngram_blocks, centre, spread
-        self._targets = (labels.values - centre) / spread
-        self._targets -= _TYPICAL_LENGTH_SLOPE * self.dense[:, LENGTH]
+        """`targets` are standardised scores, and so is all that comes out."""
+        self.dense, self._ngrams, self._ngram_blocks = dense, ngrams, ngram_blocks
+        self._targets = targets - _TYPICAL_LENGTH_SLOPE * dense[:, LENGTH]
+        self.imported, size = imported, len(targets)
         self.kernels = np.array(
             [
                 *(gram(self.dense[:, block]) for block in DENSE_BLOCKS),
                 *(_centred(gram(self._ngrams[:, block])) for block in self._ngram_blocks),
-                np.ones((len(labels), len(labels))),
-                np.eye(len(labels)),
+                np.ones((size, size)),
+                np.eye(size),
                 np.diag(imported),
             ]
         )
@@ -211,12 +221,7 @@ class _Group:
         dense_weights[LENGTH] += _TYPICAL_LENGTH_SLOPE
         bias = offset * dual.sum(axis=0) - (self._ngrams @ ngram_weights).mean(axis=0)
         fitted = self._targets - (noise + given_noise * self.imported[:, None]) * dual
-        regression = Regression(
-            (dense_weights * self._spread).astype(np.float32),
-            (ngram_weights * self._spread).astype(np.float32),
-            self._centre + bias * self._spread,
-        )
-        return regression, (fitted - left_out) * self._spread
+        return Regression(dense_weights, ngram_weights, bias), fitted - left_out
 
 
 def _centred(kernel: Array) -> Array:

@@ -7,11 +7,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from tamis.learning.features.pool import Pool
+from tamis.learning.learners.linear.dense import DenseKernel
 from tamis.learning.learners.linear.head import Head
 from tamis.learning.learners.linear.inputs import Scaling, raw_embedding
 from tamis.learning.learners.linear.logistic import logits_of, scores_of, softmax, solve
 from tamis.learning.learners.linear.vocabulary import NgramKernel
 from tamis.learning.task import Array, Labels
+from tamis.learning.threads import blas_on_one_core
 
 _INTERCEPT = 0.5
 _BALANCE = 0.5
@@ -86,16 +88,16 @@ def crossfit(problem: Problem, rng: np.random.Generator) -> Fitted:
         scaling.context(features.context[rows]),
         np.hstack([np.full((len(used), 1), _INTERCEPT), side], dtype=np.float32),
     ]
+    outputs = (classes - 1) * len(inside)
+    kernels: list[NgramKernel | DenseKernel] = [ngrams, *(DenseKernel(b, outputs) for b in blocks)]
 
     def fit_once(variances: Array) -> tuple[list[Array], Array]:
         """Each block's weights, averaged over folds, and its held-out logits."""
 
         def apply(alpha: Array) -> tuple[list[Array], list[Array]]:
             flat = alpha.reshape(-1, len(used))
-            weights = [ngrams.weights(variances[0] * flat)]
-            weights += [(v * flat @ b).T for v, b in zip(variances[1:], blocks, strict=True)]
-            scores = [ngrams.scores(weights[0])]
-            scores += [(b @ w).T for b, w in zip(blocks, weights[1:], strict=True)]
+            weights = [k.weights(v * flat) for k, v in zip(kernels, variances, strict=True)]
+            scores = (k.scores(w) for k, w in zip(kernels, weights, strict=True))
             return weights, [score.reshape(alpha.shape) for score in scores]
 
         weights, scores = apply(
@@ -113,7 +115,8 @@ def crossfit(problem: Problem, rng: np.random.Generator) -> Fitted:
 
     variances = np.array([*problem.variances, 1], np.float32)
     for _ in range(2 if work <= _MOST_WORK_TO_REFIT else 1):
-        weights, parts = fit_once(variances)
+        with blas_on_one_core():
+            weights, parts = fit_once(variances)
         # Items picked for being doubtful hide how well a model does on the rest, so they may
         # raise a block's weight but not lower it.
         least = 1.0 if problem.chosen_by_model else 0.0
