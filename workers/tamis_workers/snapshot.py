@@ -36,11 +36,13 @@ def take_snapshot(db: Session, project: Project) -> Snapshot:
     assert project.encoder_revision is not None
     with ThreadPoolExecutor(1) as beside:
         # A worker's first round waits for the disk and for the database, so both work at once.
-        items_read = beside.submit(imported, project)
-        # An item that is answered between these two reads is in at least one of them.
-        unsettled, settled = _unsettled(db, project), labelled(db, project)
+        # An item that is answered between the first two reads is in at least one of them.
+        read = beside.submit(
+            lambda: (_unsettled(db, project), labelled(db, project), imported(project))
+        )
         pool = feature_store(project, project.encoder_revision).pool(fetch_passages)
-    items, labels = items_read.result(), settled.known
+    unsettled, settled, items = read.result()
+    labels = settled.known
     training = project.audit_end, project.validation_start
     evidence = Evidence(
         answered=labels.within(pool, *training),

@@ -44,8 +44,11 @@ def blas_on_one_core() -> AbstractContextManager[object]:
     return _blas().limit(limits=1)
 
 
-def in_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    count = min(_MOST_THREADS, _cores.get(), len(pieces))
+def in_threads(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], *, per_core: int = 1
+) -> list[Result]:
+    """Work that waits for the disk wants several threads `per_core`."""
+    count = min(per_core * min(_MOST_THREADS, _cores.get()), len(pieces))
     if count < 2:
         return [work(piece) for piece in pieces]
     with (

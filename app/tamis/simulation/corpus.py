@@ -51,7 +51,7 @@ def _check_same_texts(items: list[Item], store: FeatureStore, task: Task) -> Non
     fresh = extract(stored.ids, [item.passage for item in items], task, None)
     if (
         (stored.ngrams[np.arange(len(items))] != fresh.ngrams).nnz
-        or not np.array_equal(stored.context, fresh.context)
+        or not np.array_equal(stored.context[:], fresh.context[:])
         or (stored.words is None) != (fresh.words is None)
     ):
         raise TamisError(

@@ -43,8 +43,8 @@ class Features:
     ids: Array
     ngrams: csr_array | PackedNgrams | Stacked
     """Hashed counts."""
-    surface: Array
-    context: Array
+    surface: Array | Stacked
+    context: Array | Stacked
     embedding: Array | Stacked | None = None
     words: Words | None = None
     marks: PackedNgrams | Stacked | None = None

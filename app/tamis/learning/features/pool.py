@@ -60,12 +60,11 @@ class Pool:
 
     @cached_property
     def features(self) -> Features:
-        """All rows. The n-grams, embedding and word vectors stay on disk until indexed."""
+        """All rows. They stay on disk until indexed."""
         parts = self._parts
         first = parts[0].open()
         if len(parts) == 1:
             return first
-        small = [_small_arrays(part.open()) for part in parts]
 
         def stacked(read: Callable[[Features, Rows], Any]) -> Stacked:
             return Stacked(lambda number, rows: read(parts[number].open(), rows), self._starts)
@@ -73,10 +72,10 @@ class Pool:
         return Features(
             self.ids,
             stacked(lambda part, rows: part.ngrams[rows]),
-            np.concatenate([surface for surface, _, _ in small]),
-            np.concatenate([context for _, context, _ in small]),
+            stacked(lambda part, rows: part.surface[rows]),
+            stacked(lambda part, rows: part.context[rows]),
             None if first.embedding is None else stacked(Features.halves),
-            first.words and _joined_words(parts, [words for _, _, words in small if words]),
+            first.words and _joined_words(parts),
             stacked(Features.presence),
         )
 
@@ -153,13 +152,11 @@ class Pool:
         return normalize(vectors, copy=False) if len(rows) else vectors
 
 
-def _small_arrays(part: Features) -> tuple[Array, Array, Words | None]:
-    """Copies, so that the part's file can be closed."""
-    words = part.words and Words(part.words.starts.copy(), part.words.offsets.copy(), None)
-    return part.surface.copy(), part.context.copy(), words
+def _joined_words(parts: Sequence[Part]) -> Words:
+    opened = (part.open().words for part in parts)
+    # Copies, so that each part's file can be closed.
+    words = [Words(w.starts.copy(), w.offsets.copy(), None) for w in opened if w]
 
-
-def _joined_words(parts: Sequence[Part], words: Sequence[Words]) -> Words:
     def vectors(number: int, rows: Rows) -> Array | None:
         opened = parts[number].open().words
         return None if opened is None or opened.vectors is None else opened.vectors[rows]

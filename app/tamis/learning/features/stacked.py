@@ -30,10 +30,15 @@ class Stacked:
         groups = by_piece(self._starts, np.flatnonzero(rows) if rows.dtype == bool else rows)
         if not groups:
             return self._read(0, _NO_ROWS)
-        pieces = [self._read(number, local) for number, _, local in groups]
-        joined = vstack(pieces, format="csr") if issparse(pieces[0]) else np.concatenate(pieces)
+        joined = _joined([self._read(number, local) for number, _, local in groups])
         places = np.concatenate([places for _, places, _ in groups])
         return joined if (np.diff(places) > 0).all() else joined[np.argsort(places)]
+
+
+def _joined(pieces: list[Any]) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    return vstack(pieces, format="csr") if issparse(pieces[0]) else np.concatenate(pieces)
 
 
 def by_piece(starts: Array, rows: Array) -> list[tuple[int, Array, Array]]:

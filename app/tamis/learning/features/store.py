@@ -47,7 +47,7 @@ class FeatureStore:
 
     def _refresh(self, *, check: bool) -> None:
         paths = list(self.folder.glob(f"*{SUFFIX}"))
-        opened = in_threads(partial(self._open, check=check), paths)
+        opened = in_threads(partial(self._open, check=check), paths, per_core=3)
         shards = {shard.path.name: shard for shard in opened if shard}
         if shards != self._shards:
             self._shards, self._pool = shards, None
