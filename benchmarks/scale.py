@@ -28,7 +28,7 @@ def measure(options, way, items):
         trial = Trial(
             installation, way, options.preset, repeated(options.file, items, options.preset)
         )
-        for part in ("load", *options.only, "memory"):
+        for part in ("load", *options.only, "memory", "restart"):
             for what, figure in getattr(trial, part)():
                 figures[what] = f"{figure:,.{0 if figure >= 10 else 1 if figure >= 1 else 2}f}"
                 print(f"{items:,}, {way}: {what} {figures[what]}", flush=True)

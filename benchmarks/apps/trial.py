@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import random
+import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -324,10 +325,27 @@ class Trial:
         yield what("fine-tuning"), self._labelling_during(other, "round")
         self._stop_jobs(other)
 
-    def memory(self):
+    def _quick_workers(self):
         with reading() as db:
-            [quick] = live_workers(db, Queue.QUICK)
-        pids = {"web process": self.installation.web.pid, "quick worker": quick.name.split(":")[-1]}
+            return {int(worker.name.split(":")[-1]) for worker in live_workers(db, Queue.QUICK)}
+
+    def restart(self):
+        """A new worker's round, with none of the project's files in the system's cache."""
+        installation, [old] = self.installation, self._quick_workers()
+        os.kill(old, signal.SIGKILL)
+        if self.way == "team":
+            installation.workers.append(installation.start_worker("quick"))
+        wait_until(lambda: self._quick_workers() - {old}, "a new worker")
+        os.sync()
+        for path in filter(Path.is_file, self._stored().folder.rglob("*")):
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        time.sleep(15)  # A virtual machine gives free memory back, and is slow to regain it.
+        yield "Quick round after a restart, from disk (s)", self._round()
+
+    def memory(self):
+        [quick] = self._quick_workers()
+        pids = {"web process": self.installation.web.pid, "quick worker": quick}
         for name, pid in pids.items():
             status = Path(f"/proc/{pid}/status").read_text()
             yield f"Peak memory, {name} (MB)", int(status.partition("VmHWM:")[2].split()[0]) / 1024

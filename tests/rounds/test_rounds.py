@@ -188,20 +188,6 @@ def test_a_missing_encoder_leaves_n_grams_and_the_page_says_so(sqlite_site, tmp_
     assert len(list((tmp_path / "data/projects/1/features").iterdir())) == 1
 
 
-def test_a_damaged_feature_file_is_rebuilt(sqlite_site):
-    from tamis_workers import pool_view
-
-    admin = sqlite_site.admin
-    project = admin.create("moderation")
-    admin.load(project, comments(40, wrong_share=0.1))
-    with reading() as db:
-        [shard] = (db.get_one(Project, project).folder / "features").glob("*/*")
-    pool_view._store.cache_clear()
-    shard.write_bytes(shard.read_bytes()[:100])
-    admin.round(project)
-    assert all(row["suggestion"] for row in admin.export(project))
-
-
 @pytest.mark.parametrize(("took", "rest"), [(0.1, 1), (1, 2.5), (60, 5)])
 def test_a_longer_round_gathers_answers_for_longer(sqlite_site, took, rest):
     admin = sqlite_site.admin

@@ -1,6 +1,9 @@
-"""Gives items their features, a slice of seconds at a time: answered ones first, then at random."""
+"""Gives items their features, a slice at a time: answered ones first, then at random."""
 
 import shutil
+import time
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -8,9 +11,12 @@ from sqlalchemy import select
 from tamis.config import config
 from tamis.database.engine import reading, writing
 from tamis.errors import TamisError
+from tamis.jobs.models import Job, JobState
 from tamis.learning.features.encoder import Encoder
-from tamis.learning.features.extract import extract
-from tamis.learning.task import Array, Passage
+from tamis.learning.features.extract import Features, extract
+from tamis.learning.features.pool import joined
+from tamis.learning.features.store import LARGEST_SHARD
+from tamis.learning.task import Array, Passage, Task
 from tamis.pools.models import EVER_LABELLED, Item
 from tamis.projects.models import Project
 from tamis.rounds.service import after_encoding
@@ -18,7 +24,9 @@ from tamis_workers.encoders import encoder_named
 from tamis_workers.pool_view import feature_store, fetch_passages, imported
 from tamis_workers.running import Pause, Run
 
-_SLICE_SECONDS = 4
+_STEP = "You can label meanwhile"
+_PIECE_SECONDS = 4
+_MOST_PIECES = 15
 _FIRST_CHARACTERS = 40_000
 _MOST_ITEMS = 16_384
 # A round on every slice would take the processor from the encoding.
@@ -37,21 +45,23 @@ def run(job: Run) -> None:
     wanted = _in_order(project, answered, bounded=encoder is not None)
     wanted = wanted[wanted % job.payload["parts"] == job.payload["part"]]
     missing = wanted[~np.isin(wanted, store.ids())]
-    budget = job.payload.get("characters", _FIRST_CHARACTERS)
-    began = job.seconds
-    passages = _first_passages(missing, budget)
-    if passages:
-        store.append(extract(missing[: len(passages)], passages, project.settings.task, encoder))
-    left = len(missing) - len(passages)
-    pace = sum(len(passage.text) + 1 for passage in passages) / (job.seconds - began + 1e-3)
+    payload, done = dict(job.payload), len(wanted) - len(missing)
+    pieces: list[Features] = []
+    for piece in _pieces(missing, project.settings.task, encoder, payload):
+        pieces.append(piece)
+        done += len(piece.ids)
+        if not _slice_goes_on(job, pieces):
+            break
+        job.progress(done / len(wanted), _STEP)
+    if pieces:
+        store.append(joined(pieces))
+    left = len(wanted) - done
 
-    payload = job.payload | {"characters": max(_FIRST_CHARACTERS, int(pace * _SLICE_SECONDS))}
-    done = len(wanted) - left
-    has_news = bool(passages) or revision != project.encoder_revision or not job.job.progress
+    has_news = bool(pieces) or revision != project.encoder_revision or not job.job.progress
     if announces := has_news and (not left or done >= payload.get("announced", 0) * _GROWTH):
         payload["announced"] = done
     share = 1 - left / max(1, len(wanted))
-    state = {"payload": payload, "progress": share, "step": "You can label meanwhile"}
+    state = {"payload": payload, "progress": share, "step": _STEP}
     with job.changing_project(**state) as (db, current):
         if current.settings.encoder == project.settings.encoder:
             current.encoder_revision, current.encoder_problem = revision, problem
@@ -62,6 +72,34 @@ def run(job: Run) -> None:
     if current.encoder_revision == revision and store.folder.exists():
         for folder in set(store.folder.parent.iterdir()) - {store.folder}:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _pieces(
+    ids: Array, task: Task, encoder: Encoder | None, payload: dict[str, Any]
+) -> Iterator[Features]:
+    """Each takes a few seconds. The pace, and how many there have been, are kept in `payload`."""
+    while len(ids):
+        began = time.monotonic()
+        passages = _first_passages(ids, payload.get("characters", _FIRST_CHARACTERS))
+        piece = extract(ids[: len(passages)], passages, task, encoder)
+        characters = sum(len(passage.text) + 1 for passage in passages)
+        pace = characters / (time.monotonic() - began + 1e-3)
+        payload["characters"] = max(_FIRST_CHARACTERS, int(pace * _PIECE_SECONDS))
+        payload["pieces"] = payload.get("pieces", 0) + 1
+        ids = ids[len(passages) :]
+        yield piece
+
+
+def _slice_goes_on(job: Run, pieces: list[Features]) -> bool:
+    """Slices lengthen as a job goes on, since thousands of small files would slow every round."""
+    most = min(_MOST_PIECES, 1 + job.job.payload.get("pieces", 0) // 10)
+    if len(pieces) >= most or sum(len(piece.ids) for piece in pieces) >= LARGEST_SHARD:
+        return False
+    # The other parts of this same encoding lose nothing by waiting.
+    rival = (Job.project_id != job.project_id) | (Job.lane == job.job.lane)
+    with reading() as db:
+        waiting = select(Job.id).filter_by(kind=job.job.kind, state=JobState.QUEUED).where(rival)
+        return db.scalar(waiting.limit(1)) is None
 
 
 def _encoder(job: Run, project: Project) -> tuple[Encoder | None, str | None]:

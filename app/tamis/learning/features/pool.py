@@ -17,7 +17,7 @@ from tamis.learning.features.stacked import Stacked, by_piece
 from tamis.learning.task import Array, Passage, Rows, Task
 from tamis.learning.threads import in_threads
 
-__all__ = ["Features", "Fetch", "Part", "Pool", "Words"]
+__all__ = ["Features", "Fetch", "Part", "Pool", "Words", "joined"]
 
 Fetch = Callable[[Array], Sequence[Passage]]
 """Gives the passages of item ids, in the order asked."""
@@ -35,12 +35,15 @@ class Part(NamedTuple):
     ids: Array
     open: Callable[[], Features]
 
+    @classmethod
+    def of(cls, features: Features) -> Self:
+        return cls(features.ids, lambda: features)
+
 
 class Pool:
     def __init__(self, features: Features | Sequence[Part], fetch: Fetch) -> None:
         if isinstance(features, Features):
-            whole = features
-            features = [Part(whole.ids, lambda: whole)]
+            features = [Part.of(features)]
         self._parts = features
         self._starts = np.cumsum([0, *(len(part.ids) for part in features)])
         self._derived: dict[Hashable, Any] = {}
@@ -152,6 +155,10 @@ class Pool:
         return normalize(vectors, copy=False) if len(rows) else vectors
 
 
+def joined(pieces: Sequence[Features]) -> Features:
+    return Pool(list(map(Part.of, pieces)), lambda _: []).features
+
+
 def _joined_words(parts: Sequence[Part]) -> Words:
     opened = (part.open().words for part in parts)
     # Copies, so that each part's file can be closed.
@@ -162,11 +169,11 @@ def _joined_words(parts: Sequence[Part]) -> Words:
         return None if opened is None or opened.vectors is None else opened.vectors[rows]
 
     lengths = np.concatenate([[0], *(np.diff(piece.starts) for piece in words)])
-    joined = Words(np.cumsum(lengths), np.concatenate([piece.offsets for piece in words]), None)
+    whole = Words(np.cumsum(lengths), np.concatenate([piece.offsets for piece in words]), None)
     if vectors(0, np.arange(0)) is None:
-        return joined
+        return whole
     starts = np.cumsum([0, *(len(piece.offsets) for piece in words)])
-    return replace(joined, vectors=Stacked(vectors, starts))
+    return replace(whole, vectors=Stacked(vectors, starts))
 
 
 @cache

@@ -12,7 +12,7 @@ from tamis.learning.features.shard import LAYOUT, SUFFIX, Shard, write_shard
 from tamis.learning.task import Array, Task
 from tamis.learning.threads import in_threads
 
-_LARGEST_SHARD = 4096
+LARGEST_SHARD = 4096
 
 
 class FeatureStore:
@@ -27,8 +27,8 @@ class FeatureStore:
     def append(self, features: Features) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         rows = np.arange(len(features.ids))
-        for start in rows[::_LARGEST_SHARD]:
-            write_shard(self.folder, features.take(rows[start : start + _LARGEST_SHARD]))
+        for start in rows[::LARGEST_SHARD]:
+            write_shard(self.folder, features.take(rows[start : start + LARGEST_SHARD]))
 
     def ids(self) -> Array:
         """The ids that have features, sorted."""
