@@ -22,7 +22,7 @@ def test_an_import_onto_a_full_disk_says_so_and_changes_nothing(sqlite_site):
 
 
 def test_features_that_do_not_fit_say_so_and_are_made_once_there_is_room(sqlite_site, monkeypatch):
-    def full(_arrays):
+    def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     admin = sqlite_site.admin
