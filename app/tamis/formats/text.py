@@ -98,7 +98,8 @@ def _telling_sample(file: IO[bytes]) -> bytes:
         if not block.isascii():
             # The first bytes tell a file's type.
             return (b"" if block is first else first[:64]) + block + file.read(_SAMPLE)
-        block = file.read(_SAMPLE)
+        if not (block := file.read(_SAMPLE)):
+            break
     return first
 
 
