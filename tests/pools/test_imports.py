@@ -365,16 +365,28 @@ def test_cancelled_encoding_is_shown_and_can_be_resumed(site):
     assert "All caught up" in admin.http.get(home).text
 
 
-@pytest.mark.parametrize("damaged", [False, True])
-def test_a_workbook_previewed_in_another_process_looks_the_same(sqlite_site, monkeypatch, damaged):
-    save_table(file := io.BytesIO(), "xlsx", ["text", "label"], [[("Olá", "ok"), ("Bah", "odd")]])
-    content = file.getvalue().replace(
-        b"xl/worksheets/", b"xl/elsewhere./" if damaged else b"xl/worksheets/"
-    )
+def saved(format):
+    save_table(file := io.BytesIO(), format, ["text", "label"], [[("Olá", "ok"), ("Bah", "odd")]])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("talk.xlsx", saved("xlsx")),
+        ("damaged.xlsx", saved("xlsx").replace(b"xl/worksheets/", b"xl/elsewhere./")),
+        ("talk.parquet", saved("parquet")),
+        ("talk.jsonl", '{"text": "Olá", "accept": ["ok"], "answer": "accept", "_session_id": "a"}'),
+    ],
+    ids=["workbook", "damaged", "parquet", "prodigy"],
+)
+def test_a_file_previewed_in_another_process_looks_the_same(
+    sqlite_site, monkeypatch, name, content
+):
     http, project = sqlite_site.admin.http, sqlite_site.admin.create()
-    sent = http.post(f"/projects/{project}/imports", files={"file": ("talk.xlsx", content)})
+    sent = http.post(f"/projects/{project}/imports", files={"file": (name, content)})
     here = http.get(sent.headers["location"]).text
-    assert ("Olá" in here) != damaged
-    monkeypatch.setattr("tamis.pools.pages._LARGEST_ZIP_IN_PLACE", 0)
+    assert ("Olá" in here) != name.startswith("damaged")
+    monkeypatch.setattr("tamis.pools.pages._LARGEST_IN_PLACE", 0)
     monkeypatch.delattr("tamis.pools.plan.Plan.open")
     assert http.get(sent.headers["location"]).text == here

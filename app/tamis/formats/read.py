@@ -58,6 +58,10 @@ def has_encoding(path: Path, name: str) -> bool:
     return reader is not READERS["parquet"]
 
 
+def is_delimited(path: Path, name: str) -> bool:
+    return _reader_for(path, name) is READERS["csv"]
+
+
 def _reader_for(path: Path, name: str) -> Reader:
     with path.open("rb") as file:
         start = file.read(8)

@@ -1,13 +1,12 @@
 from functools import partial
 from typing import Annotated, Any
-from zipfile import is_zipfile
 
 from fastapi import Form, Query, Response, UploadFile
 from pydantic import BaseModel, ConfigDict
 
 from tamis.errors import NotFound, TamisError
 from tamis.formats.columns import ROLES
-from tamis.formats.read import has_encoding
+from tamis.formats.read import has_encoding, is_delimited
 from tamis.formats.table import NotText
 from tamis.jobs.models import JobState
 from tamis.jobs.service import unserved_queues
@@ -26,7 +25,7 @@ from tamis.web.routing import PathId, page_router
 
 router = page_router()
 
-_LARGEST_ZIP_IN_PLACE = 3_000_000
+_LARGEST_IN_PLACE = 3_000_000
 
 
 class PreviewForm(BaseModel):
@@ -79,8 +78,8 @@ def preview_file(
     plan = Plan(**failed.payload["plan"]) if failed and not visit.is_partial else form.plan()
     path = imports.folder_of(project, upload) / UPLOAD
     look = partial(preview, path, upload.file_name, plan, project.settings)
-    # Even the first rows of a workbook need its whole sheet in memory.
-    is_heavy = path.stat().st_size > _LARGEST_ZIP_IN_PLACE and is_zipfile(path)
+    # A workbook, or a tool's export with a record for each answer, is read whole for its first row.
+    is_heavy = path.stat().st_size > _LARGEST_IN_PLACE and not is_delimited(path, upload.file_name)
     try:
         seen = call_apart(look) if is_heavy else look()
     except TamisError as error:
