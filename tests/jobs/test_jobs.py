@@ -47,6 +47,21 @@ def test_a_worker_that_only_seemed_dead_can_change_nothing(site, project):
     assert site.admin.project(project)["items"] == 5
 
 
+@pytest.mark.parametrize("is_taken_away", [False, True])
+def test_only_a_job_that_is_still_its_workers_logs_a_failure(
+    sqlite_site, monkeypatch, caplog, is_taken_away
+):
+    def fail(_):
+        if is_taken_away:
+            let_leases_run_out()
+        raise KeyError("gone")
+
+    monkeypatch.setattr("tamis_workers.jobs.import_file.run", fail)
+    job = sqlite_site.admin.start_import(sqlite_site.admin.create(), comments(5))
+    run_claimed(leases.claim(job["id"], "worker"))
+    assert ("KeyError" in caplog.text) != is_taken_away
+
+
 def test_a_job_that_keeps_killing_its_worker_fails_with_a_cause(site, project):
     job = site.admin.start_import(project, comments(5))
     for _ in range(leases.MOST_INTERRUPTIONS):

@@ -112,6 +112,9 @@ def run_claimed(job: Job) -> None:
     except OperationalError:
         raise
     except Exception as error:
+        with writing() as db:
+            if leases.record(db, job) is None:
+                return  # A restore or a deletion has pulled its data from under it.
         outcome = {"state": JobState.FAILED, "error": _cause(job, error)}
     with writing() as db:
         leases.finish(db, job, **outcome)

@@ -28,7 +28,8 @@ def require_preset(project: Project, preset: str) -> None:
 
 def _highest_first(scores: Array, least: float) -> Iterator[Array]:
     """Most visits read only the head, so the rest is sorted when someone gets there."""
-    cut = max(least, np.partition(scores, -_HEAD)[-_HEAD]) if len(scores) > _HEAD else least
+    listed = scores[scores >= least]
+    cut = np.partition(listed, -_HEAD)[-_HEAD] if len(listed) > _HEAD else least
     for part in (scores >= cut, (scores >= least) & (scores < cut)):
         places = np.flatnonzero(part)
         places = places[np.argsort(-scores[places], kind="stable")]
