@@ -49,6 +49,17 @@ def test_replacing_needs_asking_for_and_keeps_what_it_replaces(site, tmp_path):
     assert site.admin.project(project)["answers"] == 11
 
 
+def test_a_worker_forgets_a_pool_that_a_restore_has_emptied(sqlite_site, tmp_path):
+    admin = sqlite_site.admin
+    project = admin.create("moderation", audit_share=0)
+    write_backup(tmp_path / "empty.zip")
+    admin.load(project, rows := comments(30, wrong_share=0.0))
+    restore(tmp_path / "empty.zip", replace=True)
+    swapped = {"ok": "toxic", "toxic": "ok"}
+    admin.load(project, [row | {"given": swapped[row["given"]]} for row in rows])
+    assert all(row["suggestion"] == row["given"] for row in admin.export(project))
+
+
 def test_a_damaged_backup_changes_nothing(sqlite_site, tmp_path):
     project = worked_on(sqlite_site)
     write_backup(path := tmp_path / "all.zip")

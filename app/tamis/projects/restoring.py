@@ -48,7 +48,8 @@ def _resume_work(db: Session) -> None:
     db.execute(delete(Worker))
     running = update(Job).where(Job.state == JobState.RUNNING)
     db.execute(running.values(state=JobState.QUEUED, claim=Job.claim + leap))
-    for project in db.scalars(select(Project).where(Project.items > 0)).all():
+    for project in db.scalars(select(Project)).all():
         project.pool_version += leap
-        request_encoding(db, project)
-        request_indexing(db, project.id)
+        if project.items:
+            request_encoding(db, project)
+            request_indexing(db, project.id)
