@@ -78,3 +78,30 @@ def test_projects_that_encode_at_once_keep_their_turns_short(sqlite_site, one_it
     for project in projects:
         admin.settle(project)
     assert [len(shards(project)) for project in projects] == [30, 30]
+
+
+def test_a_long_encoding_gives_way_to_a_round_on_the_same_worker(
+    sqlite_site, one_item_a_piece, monkeypatch
+):
+    admin, extract = sqlite_site.admin, encode.extract
+    admin.load(other := admin.create(), comments(1))
+
+    def extract_while_someone_waits(*arguments):
+        admin.api("POST", f"/projects/{other}/rounds")
+        return extract(*arguments)
+
+    monkeypatch.setattr(encode, "extract", extract_while_someone_waits)
+    admin.load(project := admin.create(), comments(20))
+    assert len(shards(project)) == 20
+
+
+def test_unanswered_texts_of_an_entity_project_get_their_features_back(sqlite_site):
+    admin = sqlite_site.admin
+    project = admin.create("entities", labels=["place"])
+    admin.load(project, comments(150))
+    admin.load(project, [{"text": "Anything else"}])
+    before = set(shards(project))
+    damage(max(before), "surface")
+    admin.round(project)
+    assert set(shards(project)) == before
+    assert all(Shard(path).open() for path in before)

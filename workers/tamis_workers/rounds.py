@@ -118,7 +118,7 @@ def play(
         if published:
             after_publishing(db, project, new)
             challenge_if_due(db, project)
-            if _needs_encoding(snapshot):
+            if _needs_encoding(snapshot, shrank=old is not None and new.pool_size < old.pool_size):
                 repair_features(db, project)
         elif settings.method == project.settings.method:
             request_round(db, project)
@@ -235,12 +235,12 @@ def _picks(
     return list(zip(setup.snapshot.pool.ids[rows].tolist(), suggested, strict=True))
 
 
-def _needs_encoding(snapshot: Snapshot) -> bool:
+def _needs_encoding(snapshot: Snapshot, *, shrank: bool) -> bool:
     """Features are missing after damage to a file, or where word vectors are kept for a part."""
     if not snapshot.unencoded:
         return False
     project = snapshot.project
-    if project.settings.task.kind != "spans":
+    if project.settings.task.kind != "spans" or shrank:
         return True
     unlearnt = (snapshot.pool.rows_of(snapshot.labels.ids) < 0).any()
     return bool(unlearnt) or (len(snapshot.candidates) < 100 and project.label_version > 0)

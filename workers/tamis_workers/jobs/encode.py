@@ -11,7 +11,9 @@ from sqlalchemy import select
 from tamis.config import config
 from tamis.database.engine import reading, writing
 from tamis.errors import TamisError
-from tamis.jobs.models import Job, JobState
+from tamis.jobs.leases import due_jobs
+from tamis.jobs.models import Job, JobState, Worker
+from tamis.jobs.queues import Queue
 from tamis.learning.features.encoder import Encoder
 from tamis.learning.features.extract import Features, extract
 from tamis.learning.features.pool import joined
@@ -93,13 +95,20 @@ def _pieces(
 def _slice_goes_on(job: Run, pieces: list[Features]) -> bool:
     """Slices lengthen as a job goes on, since thousands of small files would slow every round."""
     most = min(_MOST_PIECES, 1 + job.job.payload.get("pieces", 0) // 10)
-    if len(pieces) >= most or sum(len(piece.ids) for piece in pieces) >= LARGEST_SHARD:
-        return False
-    # The other parts of this same encoding lose nothing by waiting.
-    rival = (Job.project_id != job.project_id) | (Job.lane == job.job.lane)
+    sizes = [len(piece.ids) for piece in pieces]
+    return (
+        len(pieces) < most and sum(sizes) + max(sizes) <= LARGEST_SHARD and not _holds_up(job.job)
+    )
+
+
+def _holds_up(job: Job) -> bool:
+    """Whether other work waits for this worker, or for this encoding to start afresh."""
     with reading() as db:
-        waiting = select(Job.id).filter_by(kind=job.job.kind, state=JobState.QUEUED).where(rival)
-        return db.scalar(waiting.limit(1)) is None
+        worker = db.get(Worker, job.worker)
+        due = due_jobs(db, worker.queues if worker else list(Queue))
+        again = db.scalar(select(Job.id).filter_by(lane=job.lane, state=JobState.QUEUED).limit(1))
+    # The other parts of this same encoding lose nothing by waiting.
+    return bool(again) or any((o.kind, o.project_id) != (job.kind, job.project_id) for o in due)
 
 
 def _encoder(job: Run, project: Project) -> tuple[Encoder | None, str | None]:

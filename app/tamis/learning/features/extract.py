@@ -35,6 +35,11 @@ class Words:
         vectors = None if self.vectors is None else self.vectors[flat]
         return Words(starts, self.offsets[flat], vectors)
 
+    def view(self, rows: Rows) -> "Words":
+        flat, starts = ragged_index(self.starts, rows)
+        vectors = None if self.vectors is None else Stacked.later(self.vectors.__getitem__, flat)
+        return Words(starts, self.offsets[flat], vectors)
+
 
 @dataclass(frozen=True)
 class Features:
@@ -63,6 +68,18 @@ class Features:
         marks = self.ngrams[rows]
         marks.data = np.ones(marks.nnz, np.float32)
         return marks
+
+    def view(self, rows: Rows) -> "Features":
+        """Like `take`, but the large arrays stay where they are until they are indexed."""
+        return Features(
+            self.ids[rows],
+            Stacked.later(self.ngrams.__getitem__, rows),
+            self.surface[rows],
+            self.context[rows],
+            None if self.embedding is None else Stacked.later(self.halves, rows),
+            self.words and self.words.view(rows),
+            Stacked.later(self.presence, rows),
+        )
 
     def take(self, rows: Rows) -> "Features":
         return Features(

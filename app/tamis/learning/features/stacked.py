@@ -1,8 +1,9 @@
 """Arrays that lie in several files, read as one."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse, vstack
@@ -19,10 +20,18 @@ class Stacked:
         """Piece i holds rows `starts[i]` to `starts[i + 1]`. `read` gives some, dense or sparse."""
         self._read = read
         self._starts = starts
-        self.shape: tuple[int, ...] = (int(starts[-1]), *read(0, _NO_ROWS).shape[1:])
+
+    @classmethod
+    def later(cls, read: Callable[[Rows], Any], rows: Rows) -> Self:
+        """Stands for `read(rows)`, but reads only those that are asked for."""
+        return cls(lambda _, some: read(rows[some]), np.array([0, len(rows)]))
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return len(self), *self._read(0, _NO_ROWS).shape[1:]
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return int(self._starts[-1])
 
     def __getitem__(self, index: Array | slice) -> Any:
         rows = np.arange(*index.indices(len(self))) if isinstance(index, slice) else index

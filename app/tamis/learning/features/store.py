@@ -82,4 +82,4 @@ def _distinct_parts(shards: list[Shard]) -> list[Part]:
 def _part(shard: Shard, kept: Array) -> Part:
     if kept.all():
         return Part(shard.ids, shard.open)
-    return Part(shard.ids[kept], lambda: shard.open().take(np.flatnonzero(kept)))
+    return Part(shard.ids[kept], lambda: shard.open().view(np.flatnonzero(kept)))
