@@ -30,7 +30,7 @@ def measure(options, way, items):
         )
         for part in ("load", *options.only, "memory", "restart"):
             for what, figure in getattr(trial, part)():
-                figures[what] = f"{figure:,.{0 if figure >= 10 else 1 if figure >= 1 else 2}f}"
+                figures[what] = f"{figure:,.{0 if figure >= 20 else 1 if figure >= 1 else 2}f}"
                 print(f"{items:,}, {way}: {what} {figures[what]}", flush=True)
     return figures
 

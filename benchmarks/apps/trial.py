@@ -131,7 +131,10 @@ class Trial:
             assert state["state"] != "failed", state["error"]
             return state["state"] == "done"
 
-        wait_until(is_done, "the job", seconds=3600, pause=0.02)
+        # Asking every 20 ms would take a part of a core from a long job.
+        started = time.perf_counter()
+        while not is_done():
+            time.sleep(max(0.02, (time.perf_counter() - started) / 50))
 
     def _import(self, project, format):
         content, name = self._file(format)
@@ -330,6 +333,11 @@ class Trial:
             return {int(worker.name.split(":")[-1]) for worker in live_workers(db, Queue.QUICK)}
 
     def restart(self):
+        times = [self._cold_round() for _ in range(3)]
+        yield "Quick round after a restart, from disk, median (s)", median(times)
+        yield "Slowest of those 3 (s)", max(times)
+
+    def _cold_round(self):
         """A new worker's round, with none of the project's files in the system's cache."""
         installation, [old] = self.installation, self._quick_workers()
         os.kill(old, signal.SIGKILL)
@@ -341,7 +349,7 @@ class Trial:
             with path.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         time.sleep(15)  # A virtual machine gives free memory back, and is slow to regain it.
-        yield "Quick round after a restart, from disk (s)", self._round()
+        return self._round()
 
     def memory(self):
         [quick] = self._quick_workers()

@@ -111,14 +111,16 @@ def fit(training: Training) -> Scorer | None:
 
     # Answers come first and groups take turns, so each group has its share of them.
     parts = [slice(number, count, groups) for number in range(groups)]
-    dense, ngrams = (
-        inputs.dense(pool.features, labels.rows),
-        inputs.ngrams(pool.features, labels.rows),
-    )
+    dense = pool.sweep(labels.rows, inputs.width, inputs.dense)
+    # In the pool's order, the rows need not be copied once more to be put in another.
+    stored, place = np.unique(labels.rows, return_inverse=True)
+    ngrams = inputs.ngrams(pool.features, stored)
 
     def group(part: slice) -> _Group:
         targets = (labels.values[part] - centre) / spread
-        return _Group(dense[part], ngrams[part], inputs.ngram_blocks, targets, imported[part])
+        return _Group(
+            dense[part], ngrams[place[part]], inputs.ngram_blocks, targets, imported[part]
+        )
 
     first = group(parts[0])
     shares = first.tuned_shares()

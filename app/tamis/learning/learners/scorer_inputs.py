@@ -72,6 +72,11 @@ class Inputs:
         first_word = int(np.searchsorted(self.columns, CHARACTER_COLUMNS))
         return slice(first_word), slice(first_word, None)
 
+    @property
+    def width(self) -> int:
+        """Of `dense`."""
+        return EMBEDDING.start + len(self.embedding_centre)
+
     def dense(self, features: Features, rows: Rows) -> Array:
         centred, lengths = self.embedding(features, rows)
         return np.hstack([self.measures(features, rows), centred / lengths])
