@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from tamis.errors import TamisError
 from tamis.learning.task import Array, Evidence, Labels, Progress, Rows, Task, ignore_progress
 
 if TYPE_CHECKING:
@@ -49,6 +50,11 @@ class Prediction:
             None if self.mean is None else self.mean[index],
             None if self.deviation is None else self.deviation[index],
         )
+
+
+class OutdatedModel(TamisError):
+    def __init__(self) -> None:
+        super().__init__("Another version of Tamis saved this model. Run a round to train it anew.")
 
 
 class Model(Protocol):

@@ -42,3 +42,11 @@ def test_a_text_is_counted_alike_in_any_company(texts):
 def test_batches_are_joined_in_order():
     texts = [f"item {number}" for number in range(600)]
     assert np.array_equal(ngram_counts(texts)[[599]].indices, ngram_counts(texts[599:]).indices)
+
+
+def test_fewer_character_columns_leave_the_others_as_they_are():
+    texts, kept = ["The cat, the hat", "", "Vinegar dissolves marble"], CHARACTER_COLUMNS // 4
+    whole, part = ngram_counts(texts).toarray(), ngram_counts(texts, kept).toarray()
+    assert whole[:, kept:CHARACTER_COLUMNS].any()
+    whole[:, kept:CHARACTER_COLUMNS] = 0
+    assert np.array_equal(part, whole)

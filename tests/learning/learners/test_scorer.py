@@ -6,7 +6,7 @@ import pytest
 from tamis.learning.evaluation.metrics import qwk
 from tamis.learning.features.pool import Pool
 from tamis.learning.learners import scorer
-from tamis.learning.model import GivesHeadInput, Training
+from tamis.learning.model import GivesHeadInput, OutdatedModel, Training
 from tamis.learning.task import Evidence, Labels, Passage, Task
 
 TASK = Task("score", "essay", scale=(-1, 3), traits=("content", "brevity"))
@@ -139,3 +139,11 @@ def test_a_saved_model_scores_the_same_in_another_pool(essays, tmp_path):
     assert np.allclose(
         loaded.probabilities, model.predict(pool, UNSEEN[:5]).probabilities, atol=1e-5
     )
+
+
+def test_a_model_saved_for_other_features_is_refused(essays, tmp_path, monkeypatch):
+    pool, scores = essays
+    fit(pool, first(20, scores)).save(tmp_path)
+    monkeypatch.setitem(scorer._VERSIONS, "features", "0")
+    with pytest.raises(OutdatedModel):
+        scorer.load(tmp_path, TASK)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from tamis.learning.features.context import context_measures
 from tamis.learning.features.encoder import Encoder
-from tamis.learning.features.ngrams import ngram_counts
+from tamis.learning.features.ngrams import CHARACTER_COLUMNS, ngram_counts
 from tamis.learning.features.packed import PackedNgrams
 from tamis.learning.features.stacked import Stacked
 from tamis.learning.features.surface import surface_measures
@@ -18,6 +18,9 @@ from tamis.learning.task import Array, Passage, Rows, Task
 
 FEATURE_VERSION = 1
 """Raise it whenever `extract` would give other numbers, so that pools are encoded again."""
+
+_SCORED_COLUMNS = CHARACTER_COLUMNS // 4
+"""Essays have so many overlapping n-grams that a quarter of them scores as well as all."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ def extract(
         words = Words(starts, np.concatenate([np.empty((0, 2), np.int32), *offsets]), vectors)
     return Features(
         np.asarray(ids, np.int64),
-        ngram_counts(texts),
+        ngram_counts(texts, _SCORED_COLUMNS if task.kind == "score" else CHARACTER_COLUMNS),
         surface_measures(texts),
         context_measures(passages),
         embedding,

@@ -23,12 +23,16 @@ _SPACE, _LETTER, _SYMBOL = range(3)
 _JOINS = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}])\w")
 
 
-def ngram_counts(texts: Sequence[str]) -> csr_array:
-    """Character 2–5-grams within words, and word 1–2-grams. Counts stop at 255."""
+def ngram_counts(texts: Sequence[str], character_columns: int = CHARACTER_COLUMNS) -> csr_array:
+    """Character 2–5-grams within words, and word 1–2-grams. Counts stop at 255.
+
+    Fewer `character_columns` keep a random part of the character n-grams, the same in every text.
+    """
     starts = range(0, len(texts), _BATCH)
     if not starts:
         return csr_array((0, COLUMNS), dtype=np.uint8)
-    return vstack([_count(texts[start : start + _BATCH]) for start in starts], format="csr")
+    batches = [_count(texts[start : start + _BATCH], character_columns) for start in starts]
+    return vstack(batches, format="csr")
 
 
 def sublinear(counts: csr_array) -> csr_array:
@@ -38,13 +42,15 @@ def sublinear(counts: csr_array) -> csr_array:
     return csr_array((data, counts.indices, counts.indptr), shape=counts.shape)
 
 
-def _count(texts: Sequence[str]) -> csr_array:
+def _count(texts: Sequence[str], character_columns: int) -> csr_array:
     padded = [f" {' '.join(unicodedata.normalize('NFKC', t).casefold().split())} " for t in texts]
     codes = np.frombuffer("".join(padded).encode("utf-32-le", "surrogatepass"), np.uint32)
     first_keys = np.arange(len(texts) + 1, dtype=np.uint32) << _BITS
     owners = np.repeat(first_keys[:-1], [len(text) for text in padded])
     keys, counts = np.unique(
-        np.concatenate([*_character_keys(codes, owners), *_word_keys(codes, owners)]),
+        np.concatenate(
+            [*_character_keys(codes, owners, character_columns), *_word_keys(codes, owners)]
+        ),
         return_counts=True,
     )
     return csr_array(
@@ -57,13 +63,14 @@ def _count(texts: Sequence[str]) -> csr_array:
     )
 
 
-def _character_keys(codes: Array, owners: Array) -> list[Array]:
+def _character_keys(codes: Array, owners: Array, kept: int) -> list[Array]:
     """A key is the text's number in the high bits and the column in the low ones."""
     filled = codes != ord(" ")
     hashes, valid, keys = _mixed(codes), filled[:-1] | filled[1:], []
     for size in range(2, _LONGEST + 1):
         hashes = _mixed(hashes[:-1] + codes[size - 1 :])
-        keys.append((owners[: len(hashes)] | (hashes >> (33 - _BITS)))[valid])
+        columns = hashes >> (33 - _BITS)
+        keys.append((owners[: len(hashes)] | columns)[valid & (columns < kept)])
         valid = valid[:-1] & filled[size - 1 : -1]  # Only an n-gram's ends may be spaces.
     return keys
 

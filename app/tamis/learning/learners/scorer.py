@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 
+from tamis.learning.features.extract import FEATURE_VERSION
 from tamis.learning.features.pool import Features, Pool
 from tamis.learning.learners import ordinal
 from tamis.learning.learners.gaussian_process import gram, kernel_weights, solve
 from tamis.learning.learners.scorer_inputs import DENSE_BLOCKS, EMBEDDING, LENGTH, Inputs, sample_of
 from tamis.learning.learners.trusted import training_labels
-from tamis.learning.model import Prediction, Training
+from tamis.learning.model import OutdatedModel, Prediction, Training
 from tamis.learning.task import Array, Labels, Rows, Task
 from tamis.learning.threads import in_threads
 
 _FILE = "scorer.safetensors"
+_VERSIONS = {"format": "2", "features": str(FEATURE_VERSION)}
 _TUNING_LABELS = 300
 _EXACT_LABELS, _GROUP_LABELS = 1500, 600
 """More labels are split into groups whose models are averaged (Zhang et al., 2013)."""
@@ -86,10 +89,13 @@ class Scorer:
     def save(self, folder: Path) -> None:
         arrays = vars(self.inputs) | self.regression._asdict() | vars(self.scale)
         arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        save_file(arrays, folder / _FILE, {"format": "1"})
+        save_file(arrays, folder / _FILE, _VERSIONS)
 
 
 def load(folder: Path, task: Task) -> Scorer:
+    with safe_open(folder / _FILE, "numpy") as file:
+        if file.metadata() != _VERSIONS:
+            raise OutdatedModel
     arrays = load_file(folder / _FILE)
     return Scorer(
         Inputs(*(arrays[field.name] for field in fields(Inputs))),

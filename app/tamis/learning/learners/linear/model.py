@@ -16,7 +16,7 @@ from tamis.learning.learners.linear.decision import Decision
 from tamis.learning.learners.linear.head import Head, Reader
 from tamis.learning.learners.linear.inputs import Scaling
 from tamis.learning.learners.linear.logistic import softmax
-from tamis.learning.model import Prediction
+from tamis.learning.model import OutdatedModel, Prediction
 from tamis.learning.task import Array, Rows, Task
 
 _FORMAT = 1
@@ -145,7 +145,7 @@ _PARTS = {
 def load(folder: Path, task: Task) -> Classifier:
     description = json.loads((folder / _DESCRIPTION).read_text("utf-8"))
     if (description["format"], description["features"]) != (_FORMAT, FEATURE_VERSION):
-        raise TamisError("Another version of Tamis saved this model. Run a round to train it anew.")
+        raise OutdatedModel
     fields: dict[str, dict[str, Array]] = {name: {} for name in _PARTS}
     for key, array in load_file(folder / _ARRAYS).items():
         name, _, field_name = key.partition(".")
