@@ -339,6 +339,7 @@ class Trial:
 
     def _cold_round(self):
         """A new worker's round, with none of the project's files in the system's cache."""
+        self.admin.settle(self.project)  # A round that died with its worker would be timed too.
         installation, [old] = self.installation, self._quick_workers()
         os.kill(old, signal.SIGKILL)
         if self.way == "team":
