@@ -44,6 +44,12 @@ def blas_on_one_core() -> AbstractContextManager[object]:
     return _blas().limit(limits=1)
 
 
+def bands(rows: int, most: int) -> list[slice]:
+    """At most `most` runs of about equal height, which together cover the rows."""
+    height = -(-rows // most)
+    return [slice(start, start + height) for start in range(0, rows, height)]
+
+
 def in_threads(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], *, per_core: int = 1
 ) -> list[Result]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tamis.learning.task import Array
-from tamis.learning.threads import in_threads
+from tamis.learning.threads import bands, in_threads
 
 _PRODUCTS_PER_BAND = 15_000_000
 
@@ -12,9 +12,7 @@ class DenseKernel:
     """Coefficients are (outputs, rows)."""
 
     def __init__(self, inputs: Array, outputs: int) -> None:
-        count = min(len(inputs), inputs.size * outputs // _PRODUCTS_PER_BAND + 1, 8)
-        height = -(-len(inputs) // count)
-        self._bands = [slice(start, start + height) for start in range(0, len(inputs), height)]
+        self._bands = bands(len(inputs), min(inputs.size * outputs // _PRODUCTS_PER_BAND + 1, 8))
         self._inputs = inputs
 
     def weights(self, coefficients: Array) -> Array:

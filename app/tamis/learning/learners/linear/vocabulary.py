@@ -11,7 +11,7 @@ from tamis.learning.features.ngrams import CHARACTER_COLUMNS
 from tamis.learning.learners.linear.inputs import unit_factors
 from tamis.learning.learners.linear.lookup import Lookup
 from tamis.learning.task import Array
-from tamis.learning.threads import in_threads
+from tamis.learning.threads import bands, in_threads
 
 _MOST_COLUMNS = 100_000
 _MOST_WEIGHTS = 1_000_000
@@ -48,9 +48,8 @@ class NgramKernel:
         variance /= (variance * counts).sum(axis=0).clip(min=1) / counts.sum(axis=0).clip(min=1)
         self.columns = columns.astype(np.int32)
         self._variance = np.tile(variance, classes - 1)
-        height = -(-len(labels) // (marks.nnz // _ENTRIES_PER_BAND + 1))
-        bands = [slice(start, start + height) for start in range(0, len(labels), height)]
-        self._bands = [(band, marks[band] if len(bands) > 1 else marks) for band in bands]
+        runs = bands(len(labels), marks.nnz // _ENTRIES_PER_BAND + 1)
+        self._bands = [(band, marks[band] if len(runs) > 1 else marks) for band in runs]
 
     def weights(self, coefficients: Array) -> Array:
         scaled = np.multiply(coefficients.T, self._factors, order="C")
