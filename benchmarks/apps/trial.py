@@ -134,7 +134,9 @@ class Trial:
         # Asking every 20 ms would take a part of a core from a long job.
         started = time.perf_counter()
         while not is_done():
-            time.sleep(max(0.02, (time.perf_counter() - started) / 50))
+            waited = time.perf_counter() - started
+            assert waited < 3600, "Gave up waiting for the job"
+            time.sleep(max(0.02, waited / 50))
 
     def _import(self, project, format):
         content, name = self._file(format)
